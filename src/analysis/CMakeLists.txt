@@ -1,0 +1,1 @@
+parallax_layer(analysis USES store)

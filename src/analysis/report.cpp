@@ -1,0 +1,104 @@
+#include "analysis/report.h"
+
+#include <map>
+#include <set>
+
+#include "analysis/unmatched.h"
+#include "analysis/verdict.h"
+
+namespace parallax {
+namespace {
+
+std::vector<StopGroup> find_stops(const Run& run) {
+  std::map<std::tuple<bool, std::optional<RegionId>, SiteId>, std::vector<Rank>> groups;
+  for (Rank rank = 0; rank < run.ranks(); ++rank) {
+    const Process& process = run.processes[rank];
+    bool in_a_call = false;
+    bool exited = true;
+    bool lost = false;
+    for (const Thread& thread : run.threads_of(rank)) {
+      exited &= thread.fate == Fate::ended;
+      lost |= thread.fate == Fate::running;
+      if (!thread.unfinished) continue;
+      groups[{false, thread.unfinished->region, thread.unfinished->site}].push_back(rank);
+      in_a_call = true;
+    }
+    // Only the recorder knows that MPI_Finalize was not called; another tool's trace may be cut.
+    const bool stopped_early = !process.finalize && (!exited || process.call_cost_ps);
+    if (stopped_early && !in_a_call && !lost) {
+      groups[{exited, std::nullopt, kUnknownSite}].push_back(rank);
+    }
+  }
+  std::vector<StopGroup> stops;
+  for (auto& [key, ranks] : groups) {
+    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    stops.push_back({ranks, std::get<1>(key), std::get<2>(key), std::get<0>(key)});
+  }
+  std::ranges::sort(stops, {}, &StopGroup::ranks);
+  return stops;
+}
+
+std::optional<PeakMemory> find_peak_memory(const Run& run) {
+  PeakMemory memory;
+  for (Rank rank = 0; rank < run.ranks(); ++rank) {
+    const std::optional<std::uint64_t> peak = run.processes[rank].peak_memory;
+    if (!peak) return std::nullopt;
+    memory.total += *peak;
+    if (*peak > memory.most) memory = {*peak, rank, memory.total};
+  }
+  return memory;
+}
+
+/// The time measured while writing, plus the number of calls times the cost that each rank
+/// measured for one call when it started.
+std::optional<RecorderCost> find_cost(const Run& run, const Window& window,
+                                      const Profile& profile) {
+  double picoseconds = 0;
+  double ranks = 0;
+  for (const Process& process : run.processes) {
+    picoseconds += process.call_cost_ps.value_or(0);
+    ranks += process.call_cost_ps ? 1 : 0;
+  }
+  if (ranks == 0 || window.span.length() == 0) return std::nullopt;
+  RecorderCost cost;
+  double writing = 0;
+  for (const CallTotal& calls : profile.functions) {
+    const Activity activity = run.regions[calls.region].activity;
+    if (activity == Activity::recorder) writing += static_cast<double>(calls.time);
+    if (activity == Activity::mpi) cost.calls += calls.count;
+  }
+  const double per_call = picoseconds / ranks / 1000;
+  cost.per_rank =
+      static_cast<Nanos>((writing + per_call * static_cast<double>(cost.calls)) / ranks);
+  cost.share = static_cast<double>(cost.per_rank) / static_cast<double>(window.span.length());
+  return cost;
+}
+
+}  // namespace
+
+Report make_summary(const Run& run, const Window& window) {
+  Report report{.run = &run, .window = window, .profile = make_profile(run, window)};
+  std::set<std::string_view> hosts;
+  for (const Process& process : run.processes) {
+    if (!process.host.empty()) hosts.insert(process.host);
+  }
+  report.hosts = hosts.size();
+  report.threads = std::ranges::count(run.threads, true, &Thread::is_cpu);
+  report.efficiency = compute_efficiency(run, window, report.profile);
+  report.cores = find_core_sharing(run);
+  report.stops = find_stops(run);
+  report.complete = run.complete && report.stops.empty();
+  report.memory = find_peak_memory(run);
+  report.cost = find_cost(run, window, report.profile);
+  report.verdict = state_verdict(report);
+  report.warnings = list_warnings(report);
+  return report;
+}
+
+Report make_report(const Run& run, const Window& window) {
+  Report report = make_summary(run, window);
+  report.unmatched = count_unmatched(run);
+  return report;
+}
+
+}  // namespace parallax

@@ -1,0 +1,52 @@
+// All that `parallax report` shows, as plain data.
+#pragma once
+
+#include "analysis/core_sharing.h"
+#include "analysis/efficiency.h"
+
+namespace parallax {
+
+/// Ranks that never finished MPI, and were last seen doing the same thing.
+struct StopGroup {
+  std::vector<Rank> ranks;
+  std::optional<RegionId> inside;  ///< nothing if they were between calls
+  SiteId site = kUnknownSite;
+  bool exited = false;  ///< they ended by themselves, without MPI_Finalize
+};
+
+struct PeakMemory {
+  std::uint64_t most = 0;
+  Rank rank_with_most = 0;
+  std::uint64_t total = 0;
+};
+
+struct RecorderCost {
+  Nanos per_rank = 0;  ///< the mean, within the window
+  double share = 0;    ///< of the window
+  std::uint64_t calls = 0;
+};
+
+struct Report {
+  const Run* run = nullptr;
+  Window window;
+  bool complete = true;
+  std::size_t hosts = 0;
+  std::size_t threads = 0;  ///< on processors
+  std::string verdict;      ///< the conclusion, in a sentence or two
+  std::vector<Warning> warnings;
+  Profile profile;
+  Efficiency efficiency;
+  std::optional<std::uint64_t> unmatched;
+  CoreSharing cores;
+  std::vector<StopGroup> stops;
+  std::optional<PeakMemory> memory;
+  std::optional<RecorderCost> cost;
+};
+
+/// What the profile alone tells. On a run opened without its chunks, it comes from the totals.
+Report make_summary(const Run& run, const Window& window);
+
+/// The summary, and all that needs the timeline.
+Report make_report(const Run& run, const Window& window);
+
+}  // namespace parallax

@@ -1,0 +1,7 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(parallax ${sources})
+parallax_publish_headers(cli headers)
+target_include_directories(parallax PRIVATE ${headers})
+target_compile_definitions(parallax PRIVATE PARALLAX_VERSION="${PROJECT_VERSION}")
+target_link_libraries(parallax PRIVATE parallax_import parallax_present CLI11::CLI11)
+install(TARGETS parallax RUNTIME DESTINATION bin)

@@ -1,0 +1,11 @@
+// One function for each command, each defined in the file of its name.
+#pragma once
+
+#include "cli/command.h"
+
+namespace parallax::cli {
+
+std::unique_ptr<Command> report_command();
+std::unique_ptr<Command> seal_command();
+
+}  // namespace parallax::cli

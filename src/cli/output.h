@@ -1,0 +1,20 @@
+// Results go to standard output; everything else to standard error.
+#pragma once
+
+#include "store/run.h"
+
+namespace parallax::cli {
+
+constexpr int kFailed = 1;
+constexpr int kWrongUsage = 2;
+
+/// Throws an Error if standard output cannot take it.
+void print(std::string_view result);
+
+/// One line on standard error.
+void say(std::string_view message);
+
+/// Leaves out the serious ones if the result on standard output shows them already.
+void warn(const std::vector<Warning>& warnings, bool serious_too = true);
+
+}  // namespace parallax::cli

@@ -1,0 +1,41 @@
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "cli/run_options.h"
+#include "present/report_json.h"
+#include "present/report_text.h"
+
+namespace parallax::cli {
+namespace {
+
+class ReportCommand : public Command {
+ public:
+  const char* name() const override { return "report"; }
+  const char* purpose() const override { return "Say where the time went"; }
+
+  void declare(Options& options) override {
+    options.text("RUN", "", path_, "The run");
+    options.flag("--json", json_, "Print one JSON object");
+    run_options_.declare(options);
+  }
+
+  int run() override {
+    const Run run = run_options_.open(path_);
+    const Report report = make_report(run, run_options_.window(run));
+    print(json_ ? report_json(report) : report_text(report, Style(stdout)));
+    warn(report.warnings, json_);
+    return 0;
+  }
+
+ private:
+  std::string path_;
+  bool json_ = false;
+  RunOptions run_options_;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> report_command() {
+  return std::make_unique<ReportCommand>();
+}
+
+}  // namespace parallax::cli

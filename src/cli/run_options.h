@@ -1,0 +1,23 @@
+// The options of every command that reads a run.
+#pragma once
+
+#include "analysis/window.h"
+#include "cli/command.h"
+
+namespace parallax::cli {
+
+class RunOptions {
+ public:
+  void declare(Options& options);
+
+  Run open(const std::string& path) const;
+  Window window(const Run& run) const { return choose_window(run, WindowChoice::parse(window_)); }
+
+ private:
+  std::string window_ = "mpi";
+  std::string cache_folder_;
+  std::optional<std::uint32_t> jobs_;
+  std::optional<std::uint32_t> program_;
+};
+
+}  // namespace parallax::cli

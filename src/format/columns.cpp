@@ -1,0 +1,112 @@
+#include "format/columns.h"
+
+#define ZSTD_STATIC_LINKING_ONLY
+#include <zstd.h>
+
+#include <cstring>
+
+namespace parallax::format {
+namespace {
+
+/// Planes this long get a zstd frame, and so an entropy code, of their own.
+constexpr std::size_t kOwnFrameLength = 512;
+constexpr std::size_t kMaxPlainSize = std::size_t{1} << 29;
+constexpr std::size_t kColumnHeaderSize = 5;
+
+}  // namespace
+
+ColumnWriter::ColumnWriter() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+  if (!context_) throw std::bad_alloc();
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, 1 /* always */);
+}
+
+void ColumnWriter::add_values(std::size_t count, Texture texture) {
+  if (count > kMaxColumnLength) throw Error("a chunk holds too many values");
+  const std::uint64_t* values = values_.data();
+  std::uint64_t used_bits = 0;
+  for (std::size_t index = 0; index < count; ++index) used_bits |= values[index];
+  const int width = (static_cast<int>(std::bit_width(used_bits)) + 7) / 8;
+
+  const auto length = static_cast<std::uint32_t>(count);
+  pending_.append(reinterpret_cast<const char*>(&length), sizeof length);
+  pending_.push_back(static_cast<char>(width));
+  for (int plane = 0; plane < width; ++plane) {
+    const bool alone = count >= kOwnFrameLength;
+    if (alone && pending_.size() > kColumnHeaderSize) compress_pending(Texture::repetitive);
+    const std::size_t start = pending_.size();
+    pending_.resize(start + count);
+    char* __restrict bytes = pending_.data() + start;
+    for (std::size_t index = 0; index < count; ++index) {
+      bytes[index] = static_cast<char>(values[index] >> (8 * plane));
+    }
+    if (alone) compress_pending(plane == 0 ? texture : Texture::repetitive);
+  }
+}
+
+void ColumnWriter::compress_pending(Texture texture) {
+  if (pending_.empty()) return;
+  // A very negative level all but skips the search for repeats and leaves the Huffman code.
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel,
+                         texture == Texture::noisy ? -1000 : 1);
+  const std::size_t start = payload_.size();
+  payload_.resize(start + ZSTD_compressBound(pending_.size()));
+  const std::size_t size =
+      ZSTD_compress2(context_.get(), payload_.data() + start, payload_.size() - start,
+                     pending_.data(), pending_.size());
+  if (ZSTD_isError(size) != 0) throw Error(ZSTD_getErrorName(size));
+  payload_.resize(start + size);
+  pending_.clear();
+}
+
+std::string ColumnWriter::finish() {
+  compress_pending(Texture::repetitive);
+  std::string payload = payload_;
+  payload_.clear();
+  return payload;
+}
+
+ColumnReader::ColumnReader() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+  if (!context_) throw std::bad_alloc();
+}
+
+void ColumnReader::open(std::string_view payload) {
+  const unsigned long long size = ZSTD_findDecompressedSize(payload.data(), payload.size());
+  if (size > kMaxPlainSize) throw DamagedData("a chunk has no plausible size");
+  if (plain_.size() < size) plain_.resize(size);
+  if (ZSTD_decompressDCtx(context_.get(), plain_.data(), size, payload.data(), payload.size()) !=
+      size) {
+    throw DamagedData("a chunk does not decompress");
+  }
+  rest_ = {plain_.data(), size};
+}
+
+template <class Integer>
+void ColumnReader::next(std::vector<Integer>& values) {
+  if (rest_.size() < kColumnHeaderSize) throw DamagedData("a chunk lacks a column");
+  std::uint32_t length = 0;
+  std::memcpy(&length, rest_.data(), sizeof length);
+  const std::size_t count = length;
+  const std::size_t width = static_cast<unsigned char>(rest_[sizeof length]);
+  rest_.remove_prefix(kColumnHeaderSize);
+  if (count > kMaxColumnLength || width > sizeof(Integer) || count * width > rest_.size()) {
+    throw DamagedData("a column does not fit its chunk");
+  }
+  using Bits = std::make_unsigned_t<Integer>;
+  if (width == 0) values.clear();
+  values.resize(count);
+  Bits* __restrict out = reinterpret_cast<Bits*>(values.data());
+  for (std::size_t plane = 0; plane < width; ++plane) {
+    const auto* __restrict bytes = reinterpret_cast<const unsigned char*>(rest_.data());
+    const Bits keep = plane == 0 ? 0 : ~Bits{0};
+    for (std::size_t index = 0; index < count; ++index) {
+      out[index] = (out[index] & keep) | Bits{bytes[index]} << (8 * plane);
+    }
+    rest_.remove_prefix(count);
+  }
+}
+
+template void ColumnReader::next(std::vector<std::uint32_t>&);
+template void ColumnReader::next(std::vector<std::uint64_t>&);
+template void ColumnReader::next(std::vector<std::int64_t>&);
+
+}  // namespace parallax::format

@@ -1,0 +1,127 @@
+#include "format/live.h"
+
+#include <cmath>
+
+#include "format/archive.h"
+#include "format/totals.h"
+
+namespace parallax::format {
+namespace {
+
+void require(bool holds) {
+  if (!holds) throw DamagedData("the buffer of a killed thread is not consistent");
+}
+
+std::span<const Part> parts_of(const Op& op, std::span<const Part> parts) {
+  require(std::uint64_t{op.first_part} + op.part_count <= parts.size());
+  return parts.subspan(op.first_part, op.part_count);
+}
+
+/// Lays out the poll rows from `first` on that share a stretch of time. Returns the row after them.
+std::size_t lay_out_polls(const LiveView& live, std::size_t first, const TickScale& scale,
+                          Nanos& time, CallChunk& chunk) {
+  std::size_t last = first;
+  Ticks end = live.rows[first].end;
+  Nanos busy = 0;
+  do {
+    end = std::max(end, live.rows[last].end);
+    require(live.rows[last].inside < Ticks{1} << 48);
+    busy += scale.duration(static_cast<std::int64_t>(live.rows[last].inside));
+    ++last;
+  } while (last < live.rows.size() && live.rows[last].polls != 0 && live.rows[last].begin < end);
+
+  time = std::max(time, scale(live.rows[first].begin));
+  const Nanos stop = std::max(time, scale(end));
+  const Nanos work = std::max<Nanos>(0, stop - time - busy) / static_cast<Nanos>(last - first);
+  for (std::size_t row = first; row < last; ++row) {
+    const Nanos inside =
+        std::min(stop - time, scale.duration(static_cast<std::int64_t>(live.rows[row].inside)));
+    chunk.op[row] = live.rows[row].op;
+    chunk.begin[row] = time;
+    chunk.end[row] = time = row + 1 == last ? stop : std::min(stop, time + inside + work);
+    chunk.polls.push_back({static_cast<std::uint32_t>(row), live.rows[row].polls, inside});
+  }
+  return last;
+}
+
+std::optional<UnfinishedCall> unfinished_call(const LiveBuffer& buffer, std::uint32_t rows,
+                                              const TickScale& scale, Nanos earliest) {
+  const Ticks since = buffer.open_since.load(std::memory_order_acquire);
+  if (since == 0 || buffer.open_row != rows) return std::nullopt;
+  require(buffer.open_op < LiveBuffer::kMaxOps);
+  const Op op = buffer.ops[buffer.open_op];
+  const std::span<const Part> parts = parts_of(op, buffer.parts);
+  return UnfinishedCall{
+      op.region, op.site, std::max(earliest, scale(since)), {parts.begin(), parts.end()}};
+}
+
+}  // namespace
+
+void to_chunk(const LiveView& live, const TickScale& scale, Nanos start, CallChunk& chunk) {
+  const std::size_t rows = live.rows.size();
+  chunk.op.resize(rows);
+  chunk.begin.resize(rows);
+  chunk.end.resize(rows);
+  chunk.polls.clear();
+  Nanos time = start;
+  for (std::size_t row = 0; row < rows;) {
+    const LiveRow& source = live.rows[row];
+    if (source.polls != 0) {
+      row = lay_out_polls(live, row, scale, time, chunk);
+      continue;
+    }
+    chunk.op[row] = source.op;
+    chunk.begin[row] = time = std::max(time, scale(source.begin));
+    chunk.end[row] = time = std::max(time, scale(source.end));
+    ++row;
+  }
+  chunk.span = {start, time};
+
+  std::size_t op_count = 0;
+  for (const std::uint32_t op : chunk.op) op_count = std::max<std::size_t>(op_count, op + 1UL);
+  require(op_count <= live.ops.size());
+  chunk.ops.assign(live.ops.begin(), live.ops.begin() + static_cast<std::ptrdiff_t>(op_count));
+  chunk.parts.clear();
+  for (Op& op : chunk.ops) {
+    const std::span<const Part> parts = parts_of(op, live.parts);
+    require(op.first_part == chunk.parts.size());
+    chunk.parts.insert(chunk.parts.end(), parts.begin(), parts.end());
+  }
+}
+
+std::vector<Frame> to_frames(const LiveBuffer& buffer, ColumnWriter& columns) {
+  const std::uint64_t progress = buffer.progress.load(std::memory_order_acquire);
+  const auto rows = static_cast<std::uint32_t>(progress);
+  const Checkpoint& checkpoint = buffer.checkpoint(progress);
+  const TickScale scale = checkpoint.scale;
+  require(rows <= LiveBuffer::kMaxRows && checkpoint.total_count <= Checkpoint::kMaxTotals);
+  require(scale.nanos_per_tick > 1e-3 && scale.nanos_per_tick < 1e3);
+  require(scale.time >= 0 && scale.time < kMaxTime && checkpoint.calls_end >= 0);
+
+  CallChunk chunk;
+  to_chunk({std::span(buffer.rows).first(rows), buffer.ops, buffer.parts}, scale,
+           checkpoint.calls_end, chunk);
+  std::vector<Total> totals(checkpoint.totals.begin(),
+                            checkpoint.totals.begin() + checkpoint.total_count);
+  std::vector<OpUse> uses;
+  count_uses(chunk, chunk.span, uses);
+  for_each_total(chunk, uses, [&](const Total& total) { totals.push_back(total); });
+
+  ThreadStateRecord state{.thread = buffer.thread,
+                          .time = std::max(chunk.span.end, buffer.ended_at),
+                          .calls_end = chunk.span.end,
+                          .fate = buffer.fate,
+                          .stop = buffer.stop,
+                          .stop_errno = buffer.stop_errno,
+                          .milestones = buffer.milestones,
+                          .totals = std::move(totals),
+                          .unfinished = unfinished_call(buffer, rows, scale, chunk.span.end)};
+  if (state.unfinished) state.time = std::max(state.time, state.unfinished->begin);
+
+  std::vector<Frame> frames;
+  if (rows != 0) frames.push_back(encode_calls(chunk, buffer.thread, columns));
+  frames.push_back(encode(state));
+  return frames;
+}
+
+}  // namespace parallax::format

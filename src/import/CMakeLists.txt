@@ -1,0 +1,1 @@
+parallax_layer(import USES store)

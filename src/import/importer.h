@@ -1,0 +1,22 @@
+// What each foreign format provides.
+#pragma once
+
+#include "store/progress.h"
+#include "store/run_writer.h"
+
+namespace parallax::import {
+
+struct Importer {
+  const char* name;  ///< for example "Paraver"
+  /// Whether this file or folder is one trace of the format. Quick, and no promise that it is
+  /// intact.
+  bool (*recognises)(const Path& trace);
+  /// Every file that `convert` would read, whether it exists or not. They make the cache's key.
+  std::vector<Path> (*inputs)(const Path& trace);
+  /// Writes the trace's processes, threads and notes; the caller finishes the writer.
+  void (*convert)(const Path& trace, RunWriter& writer, Progress& progress);
+};
+
+const std::vector<Importer>& importers();
+
+}  // namespace parallax::import

@@ -1,0 +1,43 @@
+// What the files of a run say, before it is put in order.
+#pragma once
+
+#include <map>
+
+#include "store/frame_scan.h"
+#include "store/run.h"
+#include "store/site_table.h"
+
+namespace parallax::store {
+
+/// The most ranks, and the most threads, in a run.
+constexpr std::size_t kMaxThreads = std::size_t{1} << 22;
+
+struct StoredThread {
+  Thread thread;  ///< in its file's numbers and on its process's clock
+  std::optional<format::ThreadStateRecord> state;
+};
+
+struct StoredProcess {
+  format::ProcessRecord record;
+  std::vector<StoredThread> threads;
+};
+
+struct Catalog {
+  std::optional<format::RecordingRecord> recording;
+  std::vector<StoredProcess> processes;
+  std::vector<Source> sources;  ///< with SiteTable's provisional numbers
+  std::vector<Region> regions;
+  SiteTable sites;
+  std::vector<EventType> event_types;
+  std::vector<format::NoteRecord> notes;
+  std::vector<Path> damaged, cut_short, leftovers;
+  std::uint64_t bytes = 0;
+};
+
+/// Reads a run's folder, or a single file of frames.
+Catalog read_catalog(const Path& path, Depth depth);
+
+/// The description of the recording in the folder `path`, if it has an intact one.
+std::optional<format::RecordingRecord> read_manifest(const Path& path);
+
+}  // namespace parallax::store

@@ -1,0 +1,80 @@
+#include "store/chunk_reader.h"
+
+namespace parallax {
+namespace {
+
+void renumber(const Source& source, RegionId& region, SiteId& site) {
+  if (region >= source.regions.size() || source.regions[region] == Source::kUndefined) {
+    throw DamagedData("a row names a region that is not defined");
+  }
+  region = source.regions[region];
+  site = site < source.sites.size() ? source.sites[site] : kUnknownSite;
+}
+
+void move_to_run_clock(const Process& process, CallChunk& chunk) {
+  const Nanos shift = process.shift;
+  const ClockMap correction = process.correction;
+  for (std::vector<Nanos>* times : {&chunk.begin, &chunk.end}) {
+    if (correction.drift == 0) {
+      for (Nanos& time : *times) time += shift + correction.offset;
+    } else {
+      for (Nanos& time : *times) time = correction(time + shift);
+    }
+  }
+  for (CallChunk::Polls& polls : chunk.polls) {
+    polls.inside = std::min(polls.inside, chunk.end[polls.row] - chunk.begin[polls.row]);
+  }
+}
+
+}  // namespace
+
+const format::Frame& ChunkReader::fetch(const Thread& thread, const ChunkRef& ref) {
+  if (ref.rescued) return *ref.rescued;
+  if (!file_ || open_source_ != thread.source) {
+    file_.emplace(File::open(run_.sources[thread.source].path));
+    open_source_ = thread.source;
+  }
+  file_->read(ref.offset, sizeof frame_.header + ref.size, frame_.payload);
+  const std::optional<format::FrameHeader> header = format::parse_header(frame_.payload);
+  frame_.payload.erase(0, sizeof frame_.header);
+  if (!header || header->payload_checksum != checksum(frame_.payload)) {
+    throw DamagedData("it changed while it was being read");
+  }
+  frame_.header = *header;
+  return frame_;
+}
+
+void ChunkReader::fail(const Thread& thread, const DamagedData& cause) const {
+  throw Error(run_.sources[thread.source].path.string() + " is damaged: " + cause.what());
+}
+
+void ChunkReader::read(const Thread& thread, const ChunkRef& ref, CallChunk& chunk) {
+  try {
+    format::decode_calls(fetch(thread, ref), columns_, chunk);
+    const Source& source = run_.sources[thread.source];
+    for (Op& op : chunk.ops) renumber(source, op.region, op.site);
+    for (CallChunk::OpenRegion& open : chunk.open) renumber(source, open.region, open.site);
+  } catch (const DamagedData& cause) {
+    fail(thread, cause);
+  }
+  for (Part& part : chunk.parts) store::globalise(part, run_, thread.rank);
+  chunk.span = ref.span;
+  move_to_run_clock(run_.processes[thread.rank], chunk);
+}
+
+template <class Row>
+void ChunkReader::read(const Thread& thread, const ChunkRef& ref, std::vector<Row>& rows) {
+  try {
+    format::decode_table(fetch(thread, ref), columns_, rows);
+  } catch (const DamagedData& cause) {
+    fail(thread, cause);
+  }
+  const Process& process = run_.processes[thread.rank];
+  for (Row& row : rows) row.time = process.correction(row.time + process.shift);
+}
+
+template void ChunkReader::read(const Thread&, const ChunkRef&, std::vector<StateRow>&);
+template void ChunkReader::read(const Thread&, const ChunkRef&, std::vector<ValueRow>&);
+template void ChunkReader::read(const Thread&, const ChunkRef&, std::vector<MessageRow>&);
+
+}  // namespace parallax

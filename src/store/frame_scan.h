@@ -1,0 +1,35 @@
+// Finds the intact frames of one file.
+#pragma once
+
+#include <vector>
+
+#include "format/frame.h"
+#include "store/file.h"
+
+namespace parallax::store {
+
+enum class Depth {
+  definitions,  ///< skips the chunks: the cost does not depend on the length of the run
+  everything,
+};
+
+struct LocatedFrame {
+  format::Frame frame;  ///< a bulk frame's payload stays on disk
+  std::uint64_t offset = 0;
+};
+
+struct FrameScan {
+  std::vector<LocatedFrame> frames;  ///< in file order
+  bool damaged = false;
+  bool cut_short = false;
+};
+
+/// Checks every checksum that it meets. Throws an Error for a file of a newer format.
+FrameScan scan_frames(const Path& path, Depth depth);
+
+/// The frames left by a thread that did not end: a .live or .tail file. Throws DamagedData.
+std::vector<format::Frame> read_leftover(const Path& path);
+
+std::string to_bytes(const std::vector<format::Frame>& frames);
+
+}  // namespace parallax::store

@@ -1,0 +1,231 @@
+#include "store/open.h"
+
+#include <fmt/core.h>
+
+#include "format/layout.h"
+#include "store/losses.h"
+#include "store/words.h"
+#include "store/worlds.h"
+
+namespace parallax::store {
+namespace {
+
+/// Puts a catalog in order: ranks, threads, one clock.
+class Assembler {
+ public:
+  Assembler(Catalog& catalog, Depth depth, Run& run)
+      : catalog_(catalog), has_chunks_(depth == Depth::everything), run_(run) {}
+
+  void add_world(const std::vector<StoredProcess*>& members) {
+    const format::ProcessRecord& first = members.front()->record;
+    const auto number = static_cast<std::uint32_t>(run_.worlds.size());
+    const Rank first_rank = run_.ranks();
+    if (run_.processes.size() + static_cast<std::size_t>(first.world_size) > kMaxThreads) {
+      throw Error(fmt::format("{} has more than {} ranks", run_.path.string(), kMaxThreads));
+    }
+    run_.worlds.push_back({first_rank, first.world_size, first.program, first.library});
+    run_.processes.resize(run_.processes.size() + first.world_size, {.world = number});
+    const std::size_t first_thread = run_.threads.size();
+    for (StoredProcess* member : members) add_process(first_rank + member->record.rank, *member);
+    for (Rank rank = first_rank; rank < run_.ranks(); ++rank) {
+      if (!run_.processes[rank].recorded()) losses_.missing.push_back(rank);
+    }
+    extend_unended(std::span(run_.threads).subspan(first_thread));
+  }
+
+  void finish() {
+    // Recorded runs start at 0. Imported ones (clock 0) keep their own times.
+    const bool own_times = run_.clock_ids.front() == 0;
+    const Nanos origin = own_times ? 0 : life_span(run_.threads).begin;
+    for (Rank rank = 0; rank < run_.ranks(); ++rank) {
+      run_.processes[rank].shift -= origin;
+      map_times(run_, rank, {-origin});
+    }
+    run_.span = life_span(run_.threads);
+    if (run_.recording.ended_at) run_.job_end = *run_.recording.ended_at - origin;
+    describe_losses(catalog_, losses_, run_);
+  }
+
+ private:
+  void add_process(Rank rank, StoredProcess& stored) {
+    format::ProcessRecord& record = stored.record;
+    // Processes that read one clock get one offset, so that their times stay exactly comparable.
+    const auto [clock, is_new] =
+        clocks_.try_emplace(record.clock, run_.clock_ids.size(), record.wall_clock_offset);
+    if (is_new) run_.clock_ids.push_back(record.clock);
+
+    Process& process = run_.processes[rank];
+    process.first_thread = static_cast<std::uint32_t>(run_.threads.size());
+    process.clock = clock->second.first;
+    process.shift = clock->second.second;
+    process.program = std::move(record.program);
+    process.host = std::move(record.host);
+    process.cpus = std::move(record.cpus);
+    process.kept = record.kept;
+    process.call_cost_ps = record.call_cost_ps;
+    for (StoredThread& thread : stored.threads) add_thread(rank, thread);
+    map_times(run_, rank, {process.shift});
+  }
+
+  void add_thread(Rank rank, StoredThread& stored) {
+    Process& process = run_.processes[rank];
+    Thread& thread = run_.threads.emplace_back(std::move(stored.thread));
+    thread.rank = rank;
+    thread.number = process.thread_count++;
+    for (Part& part : thread.skipped.counts) globalise(part, run_, rank);
+
+    Nanos known_until = thread.life.begin;
+    for (const ChunkRef& chunk : thread.calls) {
+      if (chunk.span.begin > known_until) thread.holes.push_back({known_until, chunk.span.begin});
+      known_until = chunk.span.end;
+    }
+    const format::ThreadStateRecord state = stored.state.value_or(
+        format::ThreadStateRecord{.time = known_until, .fate = Fate::running});
+    thread.life.end = std::max(known_until, state.time);
+    thread.fate = state.fate;
+    if (state.calls_end > known_until) thread.holes.push_back({known_until, state.calls_end});
+    if (state.calls_end >= known_until) adopt_state(state, thread);
+    adopt_milestones(state.milestones, process);
+    note_losses(state, thread);
+  }
+
+  void adopt_state(const format::ThreadStateRecord& state, Thread& thread) {
+    const Source& source = run_.sources[thread.source];
+    const auto renumber = [&source](std::uint32_t& region, std::uint32_t& site) {
+      site = site < source.sites.size() ? source.sites[site] : kUnknownSite;
+      region = region < source.regions.size() ? source.regions[region] : Source::kUndefined;
+      return region != Source::kUndefined;
+    };
+    thread.unfinished = state.unfinished;
+    if (thread.unfinished) {
+      for (Part& part : thread.unfinished->parts) globalise(part, run_, thread.rank);
+      if (!renumber(thread.unfinished->region, thread.unfinished->site)) thread.unfinished.reset();
+    }
+    thread.totals = state.totals;
+    bool usable = true;
+    for (Total& total : thread.totals ? std::span(*thread.totals) : std::span<Total>()) {
+      if (total.kind == TotalKind::sent_to) {
+        Part message{.peer = static_cast<Rank>(total.key)};
+        globalise(message, run_, thread.rank);
+        total.key = static_cast<std::uint32_t>(message.peer);
+      } else if (total.kind == TotalKind::sent_size) {
+        usable &= total.key <= 64;
+      } else {
+        usable &= renumber(total.key, total.subkey) && total.amount < kMaxTime;
+      }
+    }
+    if (!usable) thread.totals.reset();
+  }
+
+  static void adopt_milestones(const format::Milestones& seen, Process& process) {
+    if (seen.init_end != 0) process.init = {seen.init_begin, seen.init_end};
+    if (seen.finalize_begin != 0) {
+      process.finalize = {seen.finalize_begin, std::max(seen.finalize_begin, seen.finalize_end)};
+      if (seen.waited_for_cpu != 0) process.waited_for_cpu = seen.waited_for_cpu;
+    }
+    if (seen.peak_memory != 0) {
+      process.peak_memory = std::max(process.peak_memory.value_or(0), seen.peak_memory);
+    }
+    process.setup_cost += seen.setup_cost;
+  }
+
+  void note_losses(const format::ThreadStateRecord& state, const Thread& thread) {
+    const std::optional<Span>& kept = run_.processes[thread.rank].kept;
+    const bool has_gap = has_chunks_ && std::ranges::any_of(thread.holes, [&](Span hole) {
+                           return !kept || kept->overlap(hole) > 0;
+                         });
+    if (state.stop == format::Stop::size_limit) {
+      losses_.size_limited.push_back(thread.rank);
+    } else if (state.stop == format::Stop::write_failed) {
+      losses_.write_failed[state.stop_errno].push_back(thread.rank);
+    } else if (state.stop == format::Stop::recorder_failed) {
+      losses_.recorder_failed.push_back(thread.rank);
+    } else if (state.fate == Fate::saved) {
+      losses_.saved_late.push_back(thread.rank);
+    } else if (has_gap || state.fate == Fate::running) {
+      losses_.with_gaps.push_back(thread.rank);
+      const Path& file = run_.sources[thread.source].path;
+      if (losses_.incomplete_files.size() < 64) losses_.incomplete_files.push_back(file);
+    }
+  }
+
+  /// Nobody knows when a killed thread died, so it is taken to live until the last known event.
+  static void extend_unended(std::span<Thread> threads) {
+    const Nanos end = life_span(threads).end;
+    for (Thread& thread : threads) {
+      if (thread.fate == Fate::ended || thread.life.end == end) continue;
+      if (thread.fate != Fate::last_seen) thread.holes.push_back({thread.life.end, end});
+      thread.life.end = end;
+    }
+  }
+
+  Catalog& catalog_;
+  bool has_chunks_;
+  Run& run_;
+  Losses losses_;
+  std::map<std::uint64_t, std::pair<std::uint32_t, Nanos>> clocks_;
+};
+
+void name_sites(Catalog& catalog, bool resolve, Run& run) {
+  for (const std::string& path : resolve ? catalog.sites.resolve() : std::vector<std::string>()) {
+    run.warnings.push_back(
+        {path +
+         " is missing or was rebuilt after the recording, so its calls have no source line."});
+  }
+  const std::vector<SiteId> numbers = catalog.sites.finish(run.sites);
+  for (Source& source : run.sources) {
+    for (SiteId& site : source.sites) site = numbers[site];
+  }
+}
+
+[[noreturn]] void fail_empty(const Path& path, const Catalog& catalog) {
+  for (const std::vector<Path>* files : {&catalog.damaged, &catalog.cut_short}) {
+    if (!files->empty()) {
+      throw Error(files->front().string() + " is damaged or cut short, and no rank can be read");
+    }
+  }
+  const std::string cause = catalog.notes.empty() ? "" : ". " + catalog.notes.front().text;
+  throw EmptyRun(path.string() + " holds no recorded rank" + cause);
+}
+
+}  // namespace
+
+bool is_stored_run(const Path& path) {
+  if (!is_directory(path)) {
+    std::string start;
+    File::open(path).read(0, format::kMagic.size(), start);
+    return start == format::kMagic || path.extension() == format::kFramesSuffix;
+  }
+  return std::ranges::any_of(std::filesystem::directory_iterator(path), [](const auto& entry) {
+    return entry.path().extension() == format::kFramesSuffix;
+  });
+}
+
+Run open(const Path& path, const OpenOptions& options) {
+  Catalog catalog = read_catalog(path, options.depth);
+  std::vector<std::vector<StoredProcess*>> worlds = group_by_world(catalog.processes);
+  if (worlds.empty()) fail_empty(path, catalog);
+  if (options.world) {
+    if (*options.world >= worlds.size()) {
+      throw UsageError(path.string() + " holds only " + count_text(worlds.size(), "program"));
+    }
+    worlds = {worlds[*options.world]};
+  }
+
+  Run run{.path = path, .bytes = catalog.bytes};
+  run.recording = catalog.recording.value_or(format::RecordingRecord{.source = "Parallax"});
+  if (!catalog.recording && is_directory(path)) {
+    run.warnings.push_back({(path / format::kManifestName).string() +
+                            " cannot be read: the command and the embedded symbols are unknown."});
+  }
+  run.regions = std::move(catalog.regions);
+  run.event_types = std::move(catalog.event_types);
+  run.sources = std::move(catalog.sources);
+  name_sites(catalog, options.resolve_symbols, run);
+  Assembler assembler(catalog, options.depth, run);
+  for (const std::vector<StoredProcess*>& world : worlds) assembler.add_world(world);
+  assembler.finish();
+  return run;
+}
+
+}  // namespace parallax::store

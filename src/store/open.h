@@ -1,0 +1,27 @@
+// Opens a run in Parallax's own format.
+#pragma once
+
+#include "store/frame_scan.h"
+#include "store/run.h"
+
+namespace parallax::store {
+
+struct OpenOptions {
+  Depth depth = Depth::everything;
+  bool resolve_symbols = true;         ///< read the binaries for sites that were not sealed
+  std::optional<std::uint32_t> world;  ///< only this one of the run's MPI programs
+};
+
+/// No rank left anything in the run.
+struct EmptyRun : Error {
+  using Error::Error;
+};
+
+/// Whether `path` is a recording's folder or a file of frames, intact or not.
+bool is_stored_run(const Path& path);
+
+/// Gives all that can be saved, with a warning for each loss, or throws an Error naming the file.
+/// Hosts are aligned by their wall clocks only; analysis/clocks.h refines that.
+Run open(const Path& path, const OpenOptions& options = {});
+
+}  // namespace parallax::store

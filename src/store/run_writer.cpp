@@ -1,0 +1,65 @@
+#include "store/run_writer.h"
+
+#include "format/archive.h"
+
+namespace parallax {
+
+RunWriter::RunWriter(const Path& path, const format::RecordingRecord& recording)
+    : path_(path), file_(File::create(temporary_name(path))) {
+  add(format::encode(recording));
+}
+
+RunWriter::~RunWriter() {
+  std::error_code already_renamed;
+  remove(file_.path(), already_renamed);
+}
+
+RegionId RunWriter::region(const format::RegionDefinition& region) {
+  const std::lock_guard lock(definitions_mutex_);
+  const auto [known, is_new] = region_numbers_.try_emplace(region, regions_.regions.size());
+  if (is_new) regions_.regions.push_back(region);
+  return known->second;
+}
+
+SiteId RunWriter::site(const SourceLocation& location) {
+  if (location == SourceLocation{}) return kUnknownSite;
+  const std::lock_guard lock(definitions_mutex_);
+  const auto [known, is_new] = site_numbers_.try_emplace(location, sites_.sites.size() + 1);
+  if (is_new) sites_.sites.push_back({.location = location});
+  return known->second;
+}
+
+std::uint32_t RunWriter::add_process(const format::ProcessRecord& process) {
+  const std::lock_guard lock(definitions_mutex_);
+  add(format::encode(process));
+  return process_count_++;
+}
+
+ThreadWriter& RunWriter::add_thread(format::ThreadRecord thread, std::uint32_t chunk_rows) {
+  const std::lock_guard lock(definitions_mutex_);
+  thread.thread = static_cast<std::uint32_t>(threads_.size());
+  add(format::encode(thread));
+  return threads_.emplace_back(*this, thread, chunk_rows);
+}
+
+void RunWriter::add(const format::Frame& frame) {
+  constexpr std::size_t kWriteSize = 1 << 20;
+  const std::lock_guard lock(file_mutex_);
+  sequence_.append(frame, unwritten_);
+  if (unwritten_.size() < kWriteSize) return;
+  file_.append(unwritten_);
+  unwritten_.clear();
+}
+
+void RunWriter::note(const std::string& text, bool data_lost) {
+  add(format::encode(format::NoteRecord{text, data_lost}));
+}
+
+void RunWriter::finish() {
+  add(format::encode(regions_));
+  add(format::encode(sites_));
+  file_.append(unwritten_);
+  rename(file_.path(), path_);
+}
+
+}  // namespace parallax

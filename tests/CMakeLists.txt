@@ -1,0 +1,42 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+
+# Unit tests: one program for each folder of tests/unit.
+parallax_publish_headers(tests test_headers)
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${test_headers})
+target_link_libraries(test_support PUBLIC parallax_import parallax_present GTest::gtest rapidcheck)
+# Optimising test code takes longer than running it.
+target_compile_options(test_support INTERFACE -O0)
+
+add_custom_target(unit_tests)
+file(GLOB unit_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/unit unit/*)
+foreach(folder IN LISTS unit_folders)
+  file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main)
+  set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST
+                       PROPERTIES LABELS unit ENVIRONMENT "RC_PARAMS=seed=1" TIMEOUT 120)
+  add_dependencies(unit_tests ${folder}_tests)
+endforeach()
+
+# End-to-end tests: one for each Python file. Those in corpus/ read other tools' traces from a
+# folder beside the checkout, and are skipped without it.
+find_program(PYTEST NAMES pytest-3 pytest REQUIRED)
+set(PARALLAX_CORPUS ${PROJECT_SOURCE_DIR}/../shared/traces CACHE PATH "Other tools' traces")
+foreach(label e2e corpus)
+  file(GLOB scripts CONFIGURE_DEPENDS ${label}/test_*.py)
+  foreach(script IN LISTS scripts)
+    cmake_path(GET script STEM name)
+    add_test(NAME ${label}.${name}
+             COMMAND ${PYTEST} -q -p no:cacheprovider --build-dir ${PROJECT_BINARY_DIR}
+                     --corpus ${PARALLAX_CORPUS} ${script}
+             WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+    # MPI jobs need the cores to themselves.
+    set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77
+                                                     RUN_SERIAL ON TIMEOUT 600)
+  endforeach()
+endforeach()
