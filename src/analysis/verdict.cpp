@@ -94,7 +94,7 @@ std::vector<Warning> list_warnings(const Report& report) {
         count_text(count, "message"))});
   }
   warnings.insert(warnings.end(), run.warnings.begin(), run.warnings.end());
-  std::ranges::stable_partition(warnings, &Warning::serious);
+  std::ranges::stable_sort(warnings, std::greater(), &Warning::serious);
   return warnings;
 }
 
