@@ -29,7 +29,7 @@ std::string obstacle(const Run& run, const Window& window, const Profile& profil
     }
   }
   if (known_until != kNever) {
-    const std::string lack = "part of the timeline is missing";
+    std::string lack = "part of the timeline is missing";
     if (known_until - window.span.begin < 2000) return lack;
     return fmt::format("{}. For the intact part, use --window {:.6f}:{:.6f}", lack,
                        seconds(window.span.begin + 500), seconds(known_until - 500));
