@@ -50,7 +50,7 @@ void for_each_balance(const Run& run, const std::function<void(std::span<const B
 }  // namespace
 
 std::optional<std::uint64_t> count_unmatched(const Run& run) {
-  if (!std::ranges::all_of(run.processes, &Process::recorded) ||
+  if (run.unrecorded.partners || !std::ranges::all_of(run.processes, &Process::recorded) ||
       !std::ranges::all_of(run.threads, [](const Thread& t) { return t.holes.empty(); })) {
     return std::nullopt;
   }

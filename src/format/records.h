@@ -124,10 +124,11 @@ struct ThreadStateRecord {
   Milestones milestones;
   std::optional<std::vector<Total>> totals;  ///< of all calls up to `calls_end`, kept or not
   std::optional<UnfinishedCall> unfinished;
+  std::optional<Span> kept;  ///< replaces the process's, for a writer that learns it late
 
   static auto fields(auto& r) {
     return std::tie(r.thread, r.time, r.calls_end, r.fate, r.stop, r.stop_errno, r.milestones,
-                    r.totals, r.unfinished);
+                    r.totals, r.unfinished, r.kept);
   }
 };
 
@@ -244,13 +245,22 @@ struct EventTypesRecord {
   static auto fields(auto& r) { return std::tie(r.types); }
 };
 
+/// What the tool that traced the run left out, so that figures which need it are unknown.
+struct Unrecorded {
+  bool sends = false;     ///< some messages are absent: their number and size are unknown
+  bool partners = false;  ///< calls cannot be paired across ranks: waits are unknown
+
+  static auto fields(auto& r) { return std::tie(r.sends, r.partners); }
+};
+
 /// Something that the reader of the run should be told. Equal texts are told once.
 struct NoteRecord {
   static constexpr FrameType kType = FrameType::note;
   std::string text;
   bool data_lost = false;  ///< makes the run incomplete
+  Unrecorded unrecorded;
 
-  static auto fields(auto& r) { return std::tie(r.text, r.data_lost); }
+  static auto fields(auto& r) { return std::tie(r.text, r.data_lost, r.unrecorded); }
 };
 
 /// What a thread did in the chunks that --start dropped, so that later messages still pair up.

@@ -86,6 +86,7 @@ class Assembler {
     if (state.calls_end > known_until) thread.holes.push_back({known_until, state.calls_end});
     if (state.calls_end >= known_until) adopt_state(state, thread);
     adopt_milestones(state.milestones, process);
+    if (state.kept) process.kept = state.kept;
     note_losses(state, thread);
   }
 

@@ -113,6 +113,7 @@ struct Run {
   std::optional<Nanos> job_end;  ///< when `record` saw the job end
   bool complete = true;          ///< every rank is there, ended normally, and lost nothing
   std::vector<Warning> warnings;
+  format::Unrecorded unrecorded;
   std::uint64_t bytes = 0;  ///< on disk
 
   std::vector<World> worlds;

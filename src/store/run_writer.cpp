@@ -51,8 +51,8 @@ void RunWriter::add(const format::Frame& frame) {
   unwritten_.clear();
 }
 
-void RunWriter::note(const std::string& text, bool data_lost) {
-  add(format::encode(format::NoteRecord{text, data_lost}));
+void RunWriter::note(const std::string& text, bool data_lost, format::Unrecorded unrecorded) {
+  add(format::encode(format::NoteRecord{text, data_lost, unrecorded}));
 }
 
 void RunWriter::finish() {

@@ -26,7 +26,7 @@ class RunWriter {
   ThreadWriter& add_thread(format::ThreadRecord thread, std::uint32_t chunk_rows = 16384);
 
   void add(const format::Frame& frame);
-  void note(const std::string& text, bool data_lost = false);
+  void note(const std::string& text, bool data_lost = false, format::Unrecorded unrecorded = {});
 
   /// Every ThreadWriter must have ended.
   void finish();

@@ -48,6 +48,13 @@ void ThreadWriter::leave(Nanos time, std::span<const Part> parts) {
   flush_if_full();
 }
 
+void ThreadWriter::skip(Span hole) {
+  if (hole.end <= time_) return;
+  time_ = std::max(time_, hole.begin);
+  flush_calls();
+  chunk_.span.begin = time_ = hole.end;
+}
+
 void ThreadWriter::note_milestone(MpiRole role, Span span) {
   format::Milestones& seen = state_.milestones;
   if (role == MpiRole::init && seen.init_end == 0) {
@@ -87,7 +94,7 @@ void ThreadWriter::flush_if_full() {
 }
 
 void ThreadWriter::flush_calls() {
-  if (chunk_.rows() == 0) return;
+  if (chunk_.rows() == 0 && chunk_.span.begin == time_) return;
   chunk_.span.end = time_;
   run_.add(format::encode_calls(chunk_, state_.thread, columns()));
   chunk_.span.begin = time_;
@@ -98,7 +105,7 @@ void ThreadWriter::flush_calls() {
   chunk_.begin.clear();
   chunk_.end.clear();
   chunk_.polls.clear();
-  dictionary_->clear();
+  if (dictionary_) dictionary_->clear();
 }
 
 template <class Row>

@@ -20,6 +20,8 @@ class ThreadWriter {
   void enter(RegionId region, SiteId site, Nanos time, std::span<const Part> parts = {});
   /// Closes the innermost open region. Does nothing if none is open.
   void leave(Nanos time, std::span<const Part> parts = {});
+  /// Leaves a hole in the timeline: nothing is known of `hole`.
+  void skip(Span hole);
   std::size_t depth() const { return open_.size(); }
   Nanos time() const { return time_; }
   std::uint64_t moved_rows() const { return moved_rows_; }
