@@ -28,6 +28,7 @@ add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers
 
 add_subdirectory(src/format)
 add_subdirectory(src/store)
+add_subdirectory(src/foreign)
 add_subdirectory(src/import)
 add_subdirectory(src/analysis)
 add_subdirectory(src/present)

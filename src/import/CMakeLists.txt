@@ -1,1 +1,1 @@
-parallax_layer(import USES store)
+parallax_layer(import USES store foreign)

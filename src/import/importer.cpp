@@ -1,9 +1,11 @@
 #include "import/importer.h"
 
+#include "import/otf2/importer.h"
+
 namespace parallax::import {
 
 const std::vector<Importer>& importers() {
-  static const std::vector<Importer> all = {};
+  static const std::vector<Importer> all = {otf2::importer()};
   return all;
 }
 

@@ -1,0 +1,78 @@
+#include "foreign/otf2.h"
+
+#include <cstdio>
+#include <utility>
+
+namespace parallax::foreign {
+namespace {
+
+thread_local std::string complaint;
+
+OTF2_ErrorCode keep_complaint(void* /*data*/, const char* /*file*/, std::uint64_t /*line*/,
+                              const char* /*function*/, OTF2_ErrorCode code, const char* format,
+                              va_list arguments) {
+  if (code == OTF2_WARNING || code == OTF2_DEPRECATED) return code;
+  if (complaint.empty()) {
+    std::array<char, 200> text{};
+    std::vsnprintf(text.data(), text.size(), format, arguments);
+    // For a failed system call the text is only a path, and the code holds the cause.
+    const bool from_system = code > OTF2_SUCCESS && code < OTF2_ERROR_INVALID_CALL;
+    complaint = from_system ? OTF2_Error_GetDescription(code) : text.data();
+  }
+  // On return the library would call abort().
+  if (code == OTF2_ABORT) throw DamagedData(take_otf2_complaint());
+  return code;
+}
+
+}  // namespace
+
+void silence_otf2() {
+  OTF2_Error_RegisterCallback(keep_complaint, nullptr);
+  complaint.clear();
+}
+
+std::string take_otf2_complaint() {
+  std::string text = std::exchange(complaint, {});
+  text.erase(text.find_last_not_of(".!\n ") + 1);
+  return text;
+}
+
+Pattern collective_pattern(OTF2_CollectiveOp operation) {
+  switch (operation) {
+    case OTF2_COLLECTIVE_OP_BARRIER:
+      return Pattern::barrier;
+    case OTF2_COLLECTIVE_OP_BCAST:
+    case OTF2_COLLECTIVE_OP_SCATTER:
+    case OTF2_COLLECTIVE_OP_SCATTERV:
+      return Pattern::one_to_all;
+    case OTF2_COLLECTIVE_OP_GATHER:
+    case OTF2_COLLECTIVE_OP_GATHERV:
+    case OTF2_COLLECTIVE_OP_REDUCE:
+      return Pattern::all_to_one;
+    case OTF2_COLLECTIVE_OP_ALLGATHER:
+    case OTF2_COLLECTIVE_OP_ALLGATHERV:
+    case OTF2_COLLECTIVE_OP_ALLTOALL:
+    case OTF2_COLLECTIVE_OP_ALLTOALLV:
+    case OTF2_COLLECTIVE_OP_ALLTOALLW:
+    case OTF2_COLLECTIVE_OP_ALLREDUCE:
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER:
+    case OTF2_COLLECTIVE_OP_REDUCE_SCATTER_BLOCK:
+      return Pattern::all_to_all;
+    case OTF2_COLLECTIVE_OP_SCAN:
+    case OTF2_COLLECTIVE_OP_EXSCAN:
+      return Pattern::scan;
+    default:
+      return Pattern::management;
+  }
+}
+
+SendMode send_mode(std::string_view function) {
+  const auto is = [function](std::string_view blocking, std::string_view immediate) {
+    return function.starts_with(blocking) || function.starts_with(immediate);
+  };
+  if (is("MPI_Ssend", "MPI_Issend")) return SendMode::synchronous;
+  if (is("MPI_Bsend", "MPI_Ibsend")) return SendMode::buffered;
+  return is("MPI_Rsend", "MPI_Irsend") ? SendMode::ready : SendMode::standard;
+}
+
+}  // namespace parallax::foreign

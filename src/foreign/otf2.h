@@ -1,0 +1,73 @@
+// What the OTF2 reader and writer share: libotf2's errors, and how Parallax writes down the things
+// that OTF2 has no record for. Other tools ignore those additions.
+#pragma once
+
+#include <otf2/otf2.h>
+
+#include <array>
+
+#include "format/op.h"
+
+namespace parallax::foreign {
+
+/// Stops libotf2 from printing, and from ending the program on a failed assertion: that becomes a
+/// DamagedData exception.
+void silence_otf2();
+
+/// The first complaint that libotf2 made on this thread since the last call, or "".
+std::string take_otf2_complaint();
+
+/// Who needs whose data in `operation`.
+Pattern collective_pattern(OTF2_CollectiveOp operation);
+
+/// The mode that a function such as MPI_Issend sends in.
+SendMode send_mode(std::string_view function);
+
+/// The archive's creator. Only under it do the names and numbers below have their meaning.
+constexpr std::string_view kCreator = "Parallax";
+
+/// The attributes of events, by their reference numbers.
+enum Attribute : OTF2_AttributeRef {
+  kCallSite,   ///< on Enter
+  kWholeCall,  ///< on Enter: a Form::call row outside MPI
+  kPollCount,  ///< on Enter: the visit stands for this many failed polls...
+  kPollsEnd,   ///< ...spread until this time
+  kPartKind,   ///< this and the following overrule what an event says of its Part
+  kPartDetail,
+  kPartRequest,
+  kPartPeer,
+  kPartTag,
+  kPartComm,
+};
+
+/// A region's description names its Activity.
+constexpr std::array<std::string_view, kActivityCount> kActivityDescriptions = {
+    "computation", "MPI", "OpenMP runtime", "idle", "measurement", "not useful"};
+
+/// Properties of a location. Times are in ticks; the process's are on its first location.
+namespace property {
+constexpr const char* kBegin = "PARALLAX::BEGIN";
+constexpr const char* kEnd = "PARALLAX::END";
+constexpr const char* kFate = "PARALLAX::FATE";
+constexpr const char* kInitBegin = "PARALLAX::INIT_BEGIN";
+constexpr const char* kInitEnd = "PARALLAX::INIT_END";
+constexpr const char* kFinalizeBegin = "PARALLAX::FINALIZE_BEGIN";
+constexpr const char* kFinalizeEnd = "PARALLAX::FINALIZE_END";
+constexpr const char* kKeptBegin = "PARALLAX::KEPT_BEGIN";
+constexpr const char* kKeptEnd = "PARALLAX::KEPT_END";
+constexpr const char* kPeakMemory = "PARALLAX::PEAK_MEMORY";
+constexpr const char* kWaitedForCpu = "PARALLAX::WAITED_FOR_CPU";
+constexpr const char* kCallCost = "PARALLAX::CALL_COST_PS";
+constexpr const char* kCpus = "PARALLAX::CPUS";  ///< text: numbers with blanks between
+// On the archive's first location, for the whole run:
+constexpr const char* kLacksSends = "PARALLAX::LACKS_SENDS";
+constexpr const char* kLacksPartners = "PARALLAX::LACKS_PARTNERS";
+constexpr const char* kWarning = "PARALLAX::WARNING_";  ///< text; a number from 0 follows
+constexpr const char* kLoss = "PARALLAX::LOSS_";        ///< likewise, for a serious one
+}  // namespace property
+
+/// A metric's description names its Meaning.
+constexpr std::array<std::string_view, 6> kMeaningDescriptions = {
+    "event", "state", "counter", "instructions", "cycles", "L2 misses"};
+
+}  // namespace parallax::foreign
