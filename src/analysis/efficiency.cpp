@@ -10,6 +10,7 @@ namespace {
 /// An efficiency from a part of the ranks, or of the time, would be a different program's.
 std::string obstacle(const Run& run, const Window& window, const Profile& profile) {
   if (!std::ranges::all_of(run.processes, &Process::recorded)) return "some ranks are missing";
+  if (!run.unrecorded.useful_time.empty()) return run.unrecorded.useful_time;
   if (run.worlds.size() > 1) {
     std::string programs;
     for (std::size_t index = 0; index < std::min<std::size_t>(run.worlds.size(), 4); ++index) {

@@ -4,8 +4,10 @@
 
 #include <map>
 #include <mutex>
+#include <numeric>
+#include <utility>
 
-#include "format/totals.h"
+#include "analysis/thread_scan.h"
 #include "store/chunk_reader.h"
 #include "store/parallel.h"
 
@@ -45,46 +47,32 @@ class Sums {
 /// Charges the time between rows to the innermost open region.
 void add_open_regions(const CallChunk& chunk, Span window, std::vector<format::OpUse>& uses,
                       Sums& sums) {
-  if (chunk.open.empty() && std::ranges::count(chunk.ops, Form::enter, &Op::form) == 0) return;
+  if (!has_nesting(chunk)) return;
+  for (const auto& [region, site] : reaching_into(chunk, window)) sums.add_time(region, site, 1, 0);
   std::vector<format::OpUse> inherited(chunk.open.size() + 1);  // the first is "no region"
   std::vector<format::OpUse*> stack;
   stack.reserve(inherited.size());
   for (format::OpUse& use : inherited) stack.push_back(&use);
-  auto polls = chunk.polls.begin();
-  Nanos time = chunk.span.begin;
-  for (std::size_t row = 0; row < chunk.rows(); ++row) {
-    stack.back()->time += window.overlap({time, chunk.begin[row]});
-    time = chunk.end[row];
-    const Form form = chunk.ops[chunk.op[row]].form;
-    if (form == Form::enter) {
-      stack.push_back(&uses[chunk.op[row]]);
-    } else if (form == Form::leave && stack.size() > 1) {
-      stack.pop_back();
-    } else if (form == Form::polls) {
-      const Span span{chunk.begin[row], time};
-      stack.back()->time += window.overlap(span) - format::clip(*polls++, span, window).time;
-    }
-  }
-  stack.back()->time += window.overlap({time, chunk.span.end});
+  walk_regions(
+      chunk, window, std::move(stack),
+      [&](format::OpUse*, std::uint32_t op, bool) { return &uses[op]; },
+      [](format::OpUse*, std::uint32_t, format::OpUse) {},
+      [](format::OpUse* open, Nanos time) { open->time += time; });
   for (std::size_t depth = 0; depth < chunk.open.size(); ++depth) {
     const Nanos self = inherited[depth + 1].time;
     if (self != 0) sums.add_time(chunk.open[depth].region, chunk.open[depth].site, 0, self);
   }
 }
 
-Sums sum_timeline(const Run& run, const Thread& thread, Span window) {
-  constexpr std::size_t kChunksPerTask = 64;
-  Sums sums;
+void add_timeline(const Run& run, const Thread& thread, Span window, Sums& sums) {
   std::mutex mutex;
-  parallel_for((thread.calls.size() + kChunksPerTask - 1) / kChunksPerTask, [&](std::size_t task) {
+  for_each_chunk_batch(thread, window, [&](std::span<const ChunkRef> batch) {
     ChunkReader reader(run);
     CallChunk chunk;
     std::vector<format::OpUse> uses;
     Sums own;
-    const std::size_t end = std::min(thread.calls.size(), (task + 1) * kChunksPerTask);
-    for (std::size_t index = task * kChunksPerTask; index < end; ++index) {
-      if (!thread.calls[index].span.touches(window)) continue;
-      reader.read(thread, thread.calls[index], chunk);
+    for (const ChunkRef& ref : batch) {
+      reader.read(thread, ref, chunk);
       format::count_uses(chunk, window, uses);
       add_open_regions(chunk, window, uses, own);
       format::for_each_total(chunk, uses, [&](const Total& total) { own.add(total); });
@@ -92,29 +80,28 @@ Sums sum_timeline(const Run& run, const Thread& thread, Span window) {
     const std::lock_guard lock(mutex);
     own.for_each([&](const Total& total) { sums.add(total); });
   });
-  return sums;
 }
 
-Sums sum_totals(const Run& run, const Thread& thread, Span window) {
-  const Process& process = run.processes[thread.rank];
-  const auto outside = [&](const std::optional<Span>& span) {
-    return static_cast<std::uint64_t>(span ? span->length() - window.overlap(*span) : 0);
-  };
-  std::uint64_t init_outside = outside(process.init);
-  std::uint64_t finalize_outside = outside(process.finalize);
-  Sums sums;
-  for (Total total : *thread.totals) {
-    const MpiRole role =
-        total.kind == TotalKind::calls ? run.regions[total.key].role : MpiRole::other;
-    if (role == MpiRole::init || role == MpiRole::finalize) {
-      std::uint64_t& excess = role == MpiRole::init ? init_outside : finalize_outside;
-      const std::uint64_t cut = std::min(excess, total.amount);
-      total.amount -= cut;
-      excess -= cut;
-    }
-    sums.add(total);
-  }
-  return sums;
+/// Time that no call accounts for is useful.
+ThreadTime split_time(const Run& run, const Thread& thread, Span window, Nanos unknown,
+                      const Sums& sums) {
+  ThreadTime by_calls{.unknown = unknown};
+  std::optional<ThreadTime> stated;
+  sums.for_each([&](const Total& total) {
+    const auto amount = static_cast<Nanos>(total.amount);
+    if (total.kind <= TotalKind::failed_polls) by_calls[run.regions[total.key].activity] += amount;
+    if (total.kind != TotalKind::activity) return;
+    if (!stated) stated = ThreadTime{.unknown = unknown};
+    stated->by_activity[total.key] += amount;
+  });
+  ThreadTime time = stated.value_or(by_calls);
+  const Nanos known = window.overlap(thread.life) - unknown;
+  const Nanos in_regions = std::exchange(time[Activity::compute], 0);
+  const Nanos rest = known - std::reduce(time.by_activity.begin(), time.by_activity.end());
+  // A profile's totals can exceed the window: by a master's start-up, or by a worker's idling.
+  time[Activity::compute] =
+      std::max<Nanos>({0, rest, thread.number == 0 ? 0 : std::min(in_regions, known)});
+  return time;
 }
 
 class Profiler {
@@ -137,7 +124,7 @@ class Profiler {
     CallTotals sites;
     for (const Sums& sums : threads) {
       sums.for_each([&](const Total& total) {
-        if (total.kind > TotalKind::site_bytes) return;
+        if (total.kind > TotalKind::site_bytes && total.kind != TotalKind::pooled_calls) return;
         add_calls(total, functions[{total.key, kUnknownSite}]);
         add_calls(total, sites[{total.key, total.subkey}]);
       });
@@ -161,26 +148,11 @@ class Profiler {
 
   Sums sum_thread(std::size_t index) {
     const Thread& thread = run_.threads[index];
-    const Span window = window_.span;
-    ThreadTime& time = profile_.threads[index];
-    for (const Span hole : thread.holes) time.unknown += window.overlap(hole);
-    const bool use_totals = time.unknown != 0 && thread.totals && window_.holds_all_calls &&
-                            thread.fate >= Fate::last_seen;
-    if (use_totals) time.unknown = 0;
-    Sums sums = use_totals ? sum_totals(run_, thread, window) : sum_timeline(run_, thread, window);
-    if (thread.unfinished && thread.fate == Fate::last_seen) {
-      const UnfinishedCall& call = *thread.unfinished;
-      const Nanos inside = window.overlap({call.begin, thread.life.end});
-      if (inside != 0) sums.add_time(call.region, call.site, 0, inside);
-    }
-
-    Nanos useful = window.overlap(thread.life) - time.unknown;
-    sums.for_each([&](const Total& total) {
-      if (total.kind > TotalKind::failed_polls) return;
-      time[run_.regions[total.key].activity] += static_cast<Nanos>(total.amount);
-      useful -= static_cast<Nanos>(total.amount);
-    });
-    time[Activity::compute] += std::max<Nanos>(0, useful);
+    const ThreadCover cover = cover_of(run_, thread, window_);
+    Sums sums;
+    for (const Total& total : cover.totals) sums.add(total);
+    if (cover.reads_timeline) add_timeline(run_, thread, window_.span, sums);
+    profile_.threads[index] = split_time(run_, thread, window_.span, cover.unknown, sums);
     return sums;
   }
 
@@ -189,6 +161,7 @@ class Profiler {
       calls.bytes += total.amount;
       return;
     }
+    calls.pooled |= total.kind == TotalKind::pooled_calls;
     calls.count += total.count;
     calls.time += static_cast<Nanos>(total.amount);
     if (total.kind == TotalKind::failed_polls) {
@@ -206,6 +179,7 @@ class Profiler {
       sum.failed_polls += calls.failed_polls;
       sum.polling += calls.polling;
       sum.bytes += calls.bytes;
+      sum.pooled |= calls.pooled;
       const bool first = sum.ranks++ == 0;
       sum.least_time = first ? calls.time : std::min(sum.least_time, calls.time);
       // Ties go to the lowest rank, so that the order of the workers cannot show.

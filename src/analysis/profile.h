@@ -30,6 +30,11 @@ struct CallTotal {
   Nanos least_time = 0;
   Nanos most_time = 0;
   Rank rank_with_most = 0;
+  bool pooled = false;  ///< the tool summed some calls over ranks, so the last four are unknown
+
+  bool count_known(const Run& run) const {
+    return !pooled || (count != 0 && !run.unrecorded.call_counts);
+  }
 };
 
 struct Volume {

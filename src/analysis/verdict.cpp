@@ -88,7 +88,8 @@ std::vector<Warning> list_warnings(const Report& report) {
                                     percent_text(report.cost->share)),
                         true});
   }
-  if (const std::uint64_t count = report.profile.traffic.to_unknown_peers.count) {
+  if (const std::uint64_t count = report.profile.traffic.to_unknown_peers.count;
+      count != 0 && !run.unrecorded.peers) {
     warnings.push_back({fmt::format(
         "{} went to another program or to an unknown rank. They are not in the matrix.",
         count_text(count, "message"))});

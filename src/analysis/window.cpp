@@ -78,6 +78,11 @@ Window choose_window(const Run& run, const WindowChoice& choice, bool totals_onl
   Window whole{run.span, true, "the whole run"};
   if (choice.kind == WindowChoice::Kind::whole) return whole;
   if (choice.kind == WindowChoice::Kind::range) {
+    if (run.unrecorded.timeline) {
+      throw UsageError(fmt::format(
+          "--window START:END needs a timeline, and {} is a profile without one. Use mpi or whole",
+          run.path.string()));
+    }
     if (choice.range.overlap(run.span) == 0) {
       throw UsageError(fmt::format("--window lies outside the run, which lasts from {} to {}",
                                    duration_text(run.span.begin), duration_text(run.span.end)));

@@ -5,6 +5,7 @@
 
 namespace parallax::cli {
 
+std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> seal_command();
 

@@ -28,6 +28,7 @@ class ArchiveWriter {
     for (; bits >= 0x80; bits >>= 7) bytes_.push_back(static_cast<char>(bits | 0x80));
     bytes_.push_back(static_cast<char>(bits));
   }
+  void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
   void put(const std::string& text) {
     put(text.size());
     bytes_ += text;
@@ -79,6 +80,11 @@ class ArchiveReader {
     if constexpr (std::is_same_v<T, Nanos>) {
       if (value > kMaxTime || value < -kMaxTime) throw DamagedData("a time is out of range");
     }
+  }
+  void get(double& value) {
+    std::uint64_t bits = 0;
+    get(bits);
+    value = std::bit_cast<double>(bits);
   }
   void get(std::string& text) {
     const std::size_t size = length();

@@ -28,6 +28,7 @@ enum class FrameType : std::uint16_t {
   states = 65,
   values = 66,
   messages = 67,
+  profile = 68,
 };
 
 constexpr bool is_bulk(FrameType type) {

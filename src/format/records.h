@@ -64,6 +64,8 @@ enum class TotalKind : std::uint32_t {
   site_bytes,    ///< key = region, subkey = site; amount is the bytes that those calls moved
   sent_to,       ///< key = peer (kNoRank if not known); amount is bytes
   sent_size,     ///< key = bit width of the message's size; amount is bytes
+  pooled_calls,  ///< like `calls`, but of ranks that are not known; no part of this thread's time
+  activity,      ///< key = Activity; amount is time. If there are any, they replace the calls' sums
 };
 
 struct Total {
@@ -247,10 +249,28 @@ struct EventTypesRecord {
 
 /// What the tool that traced the run left out, so that figures which need it are unknown.
 struct Unrecorded {
-  bool sends = false;     ///< some messages are absent: their number and size are unknown
-  bool partners = false;  ///< calls cannot be paired across ranks: waits are unknown
+  bool sends = false;        ///< some messages are absent: their number and size are unknown
+  bool partners = false;     ///< calls cannot be paired across ranks: waits are unknown
+  bool timeline = false;     ///< the run is a profile: its threads have only totals
+  bool peers = false;        ///< the receivers of messages
+  bool time = false;         ///< all times are 0
+  bool call_counts = false;  ///< the counts of pooled calls
+  bool ranks = false;        ///< all calls are pooled, and no rank's times are known
+  std::string useful_time;   ///< if it cannot be told from waiting, the reason as a clause
 
-  static auto fields(auto& r) { return std::tie(r.sends, r.partners); }
+  static auto fields(auto& r) {
+    return std::tie(r.sends, r.partners, r.timeline, r.peers, r.time, r.call_counts, r.ranks,
+                    r.useful_time);
+  }
+  Unrecorded& operator|=(const Unrecorded& other) {
+    for (bool Unrecorded::*flag :
+         {&Unrecorded::sends, &Unrecorded::partners, &Unrecorded::timeline, &Unrecorded::peers,
+          &Unrecorded::time, &Unrecorded::call_counts, &Unrecorded::ranks}) {
+      this->*flag |= other.*flag;
+    }
+    if (useful_time.empty()) useful_time = other.useful_time;
+    return *this;
+  }
 };
 
 /// Something that the reader of the run should be told. Equal texts are told once.

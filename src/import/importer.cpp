@@ -1,11 +1,13 @@
 #include "import/importer.h"
 
+#include "import/mpip/importer.h"
 #include "import/otf2/importer.h"
+#include "import/tau/importer.h"
 
 namespace parallax::import {
 
 const std::vector<Importer>& importers() {
-  static const std::vector<Importer> all = {otf2::importer()};
+  static const std::vector<Importer> all = {otf2::importer(), tau::importer(), mpip::importer()};
   return all;
 }
 

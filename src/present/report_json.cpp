@@ -5,6 +5,10 @@
 namespace parallax {
 namespace {
 
+Json time_json(const Run& run, Nanos time) {
+  return run.unrecorded.time ? Json() : Json(seconds(time));
+}
+
 Json run_json(const Report& report) {
   const Run& run = *report.run;
   Json warnings = Json::array();
@@ -16,10 +20,11 @@ Json run_json(const Report& report) {
     add_location(entry, run.sites[stop.site]);
     stops.push_back(entry);
   }
+  const Nanos outside = run.span.length() - report.window.span.length();
   const bool cores_known = !run.processes.front().cpus.empty() || report.cores.shared();
   return {{"ranks", run.ranks()},
           {"threads", report.threads},
-          {"elapsed_s", seconds(report.window.span.length())},
+          {"elapsed_s", time_json(run, report.window.span.length())},
           {"complete", report.complete},
           {"warnings", warnings},
           {"source", run.recording.source},
@@ -27,9 +32,10 @@ Json run_json(const Report& report) {
           {"mpi", or_null(run.worlds.front().library)},
           {"programs", run.worlds.size()},
           {"hosts", report.hosts == 0 ? Json() : Json(report.hosts)},
-          {"window_start_s", seconds(report.window.span.begin)},
-          {"window_end_s", seconds(report.window.span.end)},
-          {"outside_window_s", seconds(run.span.length() - report.window.span.length())},
+          {"window_start_s", time_json(run, report.window.span.begin)},
+          {"window_end_s", time_json(run, report.window.span.end)},
+          {"outside_window_s",
+           outside == 0 && run.unrecorded.timeline ? Json() : Json(seconds(outside))},
           {"shared_cores", cores_known ? Json(report.cores.shared()) : Json()},
           {"stopped_in", stops}};
 }
@@ -41,18 +47,19 @@ Json ranks_json(const Report& report) {
     const Process& process = run.processes[rank];
     Nanos useful = 0;
     Nanos mpi = 0;
-    bool known = process.recorded();
+    bool known = process.recorded() && !run.unrecorded.time;
     for (const Thread& thread : run.threads_of(rank)) {
       const ThreadTime& time = report.profile.threads[process.first_thread + thread.number];
       useful += thread.is_cpu ? time[Activity::compute] : 0;
       mpi += time[Activity::mpi];
       known &= time.unknown == 0;
     }
-    ranks.push_back({{"rank", rank},
-                     {"host", or_null(process.host)},
-                     {"useful_s", known ? Json(seconds(useful)) : Json()},
-                     {"mpi_s", known ? Json(seconds(mpi)) : Json()},
-                     {"peak_memory", or_null(process.peak_memory)}});
+    ranks.push_back(
+        {{"rank", rank},
+         {"host", or_null(process.host)},
+         {"useful_s", known && run.unrecorded.useful_time.empty() ? Json(seconds(useful)) : Json()},
+         {"mpi_s", known ? Json(seconds(mpi)) : Json()},
+         {"peak_memory", or_null(process.peak_memory)}});
   }
   return ranks;
 }
@@ -62,14 +69,16 @@ Json calls_json(const Run& run, const std::vector<CallTotal>& totals, bool with_
   for (const CallTotal& calls : totals) {
     const Region& region = run.regions[calls.region];
     if (region.activity != Activity::mpi) continue;
+    const format::Unrecorded& lacks = run.unrecorded;
+    const bool by_rank = !calls.pooled && !lacks.time;
     Json entry{{"name", region.name},
-               {"count", calls.count},
-               {"time_s", seconds(calls.time)},
-               {"bytes", calls.bytes},
-               {"failed_polls", calls.failed_polls},
-               {"ranks", calls.ranks},
-               {"max_time_s", seconds(calls.most_time)},
-               {"max_rank", calls.rank_with_most}};
+               {"count", calls.count_known(run) ? Json(calls.count) : Json()},
+               {"time_s", time_json(run, calls.time)},
+               {"bytes", lacks.timeline && calls.bytes == 0 ? Json() : Json(calls.bytes)},
+               {"failed_polls", lacks.timeline ? Json() : Json(calls.failed_polls)},
+               {"ranks", calls.pooled ? Json() : Json(calls.ranks)},
+               {"max_time_s", by_rank ? Json(seconds(calls.most_time)) : Json()},
+               {"max_rank", by_rank ? Json(calls.rank_with_most) : Json()}};
     if (with_sites) {
       add_location(entry, run.sites[calls.site]);
       entry["module"] = or_null(run.sites[calls.site].module);
@@ -102,12 +111,13 @@ Json messages_json(const Report& report) {
                         {"bytes", cell.bytes}});
     }
   }
-  return {{"count", traffic.total.count},
-          {"bytes", traffic.total.bytes},
+  const format::Unrecorded& lacks = report.run->unrecorded;
+  return {{"count", lacks.sends ? Json() : Json(traffic.total.count)},
+          {"bytes", lacks.sends ? Json() : Json(traffic.total.bytes)},
           {"unmatched", or_null(report.unmatched)},
-          {"sizes", sizes},
+          {"sizes", lacks.sends || lacks.timeline ? Json() : sizes},
           {"ranks_per_matrix_cell", traffic.ranks_per_cell},
-          {"matrix", matrix}};
+          {"matrix", lacks.sends || lacks.peers ? Json() : matrix}};
 }
 
 Json waits_json(const Report& report) {
@@ -118,7 +128,7 @@ Json waits_json(const Report& report) {
   }
   Nanos polling = 0;
   for (const CallTotal& calls : report.profile.functions) polling += calls.polling;
-  waits["polling_s"] = seconds(polling);
+  waits["polling_s"] = report.run->unrecorded.timeline ? Json() : Json(seconds(polling));
   return waits;
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "present/report_pictures.h"
+#include "present/run_title.h"
 #include "store/words.h"
 
 namespace parallax {
@@ -12,13 +13,9 @@ using Lines = std::vector<std::string>;
 using Rows = std::vector<std::vector<std::string>>;
 
 std::string title(const Report& report) {
-  const Run& run = *report.run;
-  const std::string& program = run.worlds.front().program;
-  std::string text =
-      fitted(program.empty() ? run.path.string() : Path(program).filename().string(), 36) + ": " +
-      count_text(run.processes.size(), "rank");
-  if (report.threads > run.processes.size()) text += ", " + count_text(report.threads, "thread");
+  std::string text = run_title(*report.run, report.threads);
   if (report.hosts != 0) text += " on " + count_text(report.hosts, "host");
+  if (report.run->unrecorded.time) return text;
   return fmt::format("{}, {} {}", text, duration_text(report.window.span.length()),
                      report.window.description);
 }
@@ -58,14 +55,16 @@ Lines call_tables(const Report& report, const Style& style) {
   Rows rows;
   const auto add = [&](const CallTotal& calls, const std::string& last) {
     rows.push_back({"  " + fitted(run.regions[calls.region].name, 22), duration_text(calls.time),
-                    share_of_all_time(report, calls.time), count_text(calls.count), last});
+                    share_of_all_time(report, calls.time),
+                    calls.count_known(run) ? count_text(calls.count) : "-", last});
   };
   const std::vector<CallTotal> functions = top_mpi(run, report.profile.functions);
   if (functions.empty()) return {};
   rows.push_back({style(Ink::bold, "MPI calls"), "time", "share", "calls", "most on"});
   for (const CallTotal& calls : functions) {
-    std::string remark =
-        fmt::format("rank {}: {}", calls.rank_with_most, duration_text(calls.most_time));
+    std::string remark = calls.pooled ? "-"
+                                      : fmt::format("rank {}: {}", calls.rank_with_most,
+                                                    duration_text(calls.most_time));
     if (calls.failed_polls != 0) remark += "; " + count_text(calls.failed_polls, "failed poll");
     add(calls, remark);
   }
@@ -91,6 +90,7 @@ Lines call_tables(const Report& report, const Style& style) {
 }
 
 std::string messages_text(const Report& report) {
+  if (report.run->unrecorded.sends) return "unknown";
   const Volume& total = report.profile.traffic.total;
   const std::string unmatched = !report.unmatched ? "unmatched unknown"
                                 : *report.unmatched == 0

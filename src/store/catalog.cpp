@@ -143,6 +143,8 @@ class Collector {
         return add_chunk(frame.header, std::move(where), &Thread::values);
       case FrameType::messages:
         return add_chunk(frame.header, std::move(where), &Thread::messages);
+      case FrameType::profile:
+        return add_chunk(frame.header, std::move(where), &Thread::profiles);
     }
   }
 

@@ -1,5 +1,7 @@
 #include "store/chunk_reader.h"
 
+#include "format/archive.h"
+
 namespace parallax {
 namespace {
 
@@ -60,6 +62,23 @@ void ChunkReader::read(const Thread& thread, const ChunkRef& ref, CallChunk& chu
   for (Part& part : chunk.parts) store::globalise(part, run_, thread.rank);
   chunk.span = ref.span;
   move_to_run_clock(run_.processes[thread.rank], chunk);
+}
+
+void ChunkReader::read(const Thread& thread, const ChunkRef& ref, ProfileChunk& chunk) {
+  try {
+    chunk = format::decode<ProfileChunk>(fetch(thread, ref).payload);
+    for (std::vector<PathRow>* rows : {&chunk.paths, &chunk.functions}) {
+      for (std::size_t index = 0; index < rows->size(); ++index) {
+        PathRow& row = (*rows)[index];
+        renumber(run_.sources[thread.source], row.region, row.site);
+        if (row.parent > index || row.self < 0 || row.total < 0 || row.kind > PathKind::pooled) {
+          throw DamagedData("a row of a profile is out of range");
+        }
+      }
+    }
+  } catch (const DamagedData& cause) {
+    fail(thread, cause);
+  }
 }
 
 template <class Row>

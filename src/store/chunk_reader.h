@@ -13,6 +13,8 @@ class ChunkReader {
 
   /// Regions, sites and peers are valid indices into the run; a peer may also be kAny or kNoRank.
   void read(const Thread& thread, const ChunkRef& ref, CallChunk& chunk);
+  /// Parents come before their rows, and no figure is negative.
+  void read(const Thread& thread, const ChunkRef& ref, ProfileChunk& chunk);
   /// For StateRow, ValueRow and MessageRow.
   template <class Row>
   void read(const Thread& thread, const ChunkRef& ref, std::vector<Row>& rows);

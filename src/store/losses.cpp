@@ -73,8 +73,6 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
   for (const format::NoteRecord& note : catalog.notes) {
     run.warnings.push_back({note.text, note.data_lost});
     run.complete &= !note.data_lost;
-    run.unrecorded.sends |= note.unrecorded.sends;
-    run.unrecorded.partners |= note.unrecorded.partners;
   }
 }
 

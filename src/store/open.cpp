@@ -111,6 +111,8 @@ class Assembler {
         total.key = static_cast<std::uint32_t>(message.peer);
       } else if (total.kind == TotalKind::sent_size) {
         usable &= total.key <= 64;
+      } else if (total.kind == TotalKind::activity) {
+        usable &= total.key < kActivityCount && total.amount < kMaxTime;
       } else {
         usable &= renumber(total.key, total.subkey) && total.amount < kMaxTime;
       }
@@ -132,7 +134,8 @@ class Assembler {
 
   void note_losses(const format::ThreadStateRecord& state, const Thread& thread) {
     const std::optional<Span>& kept = run_.processes[thread.rank].kept;
-    const bool has_gap = has_chunks_ && std::ranges::any_of(thread.holes, [&](Span hole) {
+    const bool has_gap = has_chunks_ && !run_.unrecorded.timeline &&
+                         std::ranges::any_of(thread.holes, [&](Span hole) {
                            return !kept || kept->overlap(hole) > 0;
                          });
     if (state.stop == format::Stop::size_limit) {
@@ -222,6 +225,7 @@ Run open(const Path& path, const OpenOptions& options) {
   run.regions = std::move(catalog.regions);
   run.event_types = std::move(catalog.event_types);
   run.sources = std::move(catalog.sources);
+  for (const format::NoteRecord& note : catalog.notes) run.unrecorded |= note.unrecorded;
   name_sites(catalog, options.resolve_symbols, run);
   Assembler assembler(catalog, options.depth, run);
   for (const std::vector<StoredProcess*>& world : worlds) assembler.add_world(world);

@@ -7,6 +7,7 @@
 
 #include "format/call_chunk.h"
 #include "format/mpi_functions.h"
+#include "format/profile_chunk.h"
 #include "format/records.h"
 #include "format/table_chunk.h"
 #include "store/file.h"
@@ -46,6 +47,7 @@ struct Thread {
   Span life;  ///< a killed thread lives until the last event of its program
   Fate fate = Fate::ended;
   std::vector<ChunkRef> calls, states, values, messages;
+  std::vector<ChunkRef> profiles;  ///< ProfileChunks; they have no span
   /// Stretches of its life whose calls are not known: dropped by a limit, or lost.
   std::vector<Span> holes;
   /// Of all its calls, also those in holes. A profile without a timeline has nothing else.

@@ -6,7 +6,7 @@ namespace parallax {
 
 RunWriter::RunWriter(const Path& path, const format::RecordingRecord& recording)
     : path_(path), file_(File::create(temporary_name(path))) {
-  add(format::encode(recording));
+  describe(recording);
 }
 
 RunWriter::~RunWriter() {
@@ -42,6 +42,10 @@ ThreadWriter& RunWriter::add_thread(format::ThreadRecord thread, std::uint32_t c
   return threads_.emplace_back(*this, thread, chunk_rows);
 }
 
+void RunWriter::describe(const format::RecordingRecord& recording) {
+  add(format::encode(recording));
+}
+
 void RunWriter::add(const format::Frame& frame) {
   constexpr std::size_t kWriteSize = 1 << 20;
   const std::lock_guard lock(file_mutex_);
@@ -51,7 +55,8 @@ void RunWriter::add(const format::Frame& frame) {
   unwritten_.clear();
 }
 
-void RunWriter::note(const std::string& text, bool data_lost, format::Unrecorded unrecorded) {
+void RunWriter::note(const std::string& text, bool data_lost,
+                     const format::Unrecorded& unrecorded) {
   add(format::encode(format::NoteRecord{text, data_lost, unrecorded}));
 }
 

@@ -25,8 +25,11 @@ class RunWriter {
   /// Memory is about 40 bytes for each of `chunk_rows`, for each thread and track in use.
   ThreadWriter& add_thread(format::ThreadRecord thread, std::uint32_t chunk_rows = 16384);
 
+  /// Replaces the description given to the constructor.
+  void describe(const format::RecordingRecord& recording);
   void add(const format::Frame& frame);
-  void note(const std::string& text, bool data_lost = false, format::Unrecorded unrecorded = {});
+  void note(const std::string& text, bool data_lost = false,
+            const format::Unrecorded& unrecorded = {});
 
   /// Every ThreadWriter must have ended.
   void finish();

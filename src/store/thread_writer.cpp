@@ -55,6 +55,12 @@ void ThreadWriter::skip(Span hole) {
   chunk_.span.begin = time_ = hole.end;
 }
 
+void ThreadWriter::add(const ProfileChunk& chunk) {
+  format::Frame frame = format::encode(chunk);
+  frame.header.thread = state_.thread;
+  run_.add(frame);
+}
+
 void ThreadWriter::note_milestone(MpiRole role, Span span) {
   format::Milestones& seen = state_.milestones;
   if (role == MpiRole::init && seen.init_end == 0) {

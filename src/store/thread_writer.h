@@ -29,6 +29,7 @@ class ThreadWriter {
   void add(const StateRow& row) { add_to(states_, row); }
   void add(const ValueRow& row) { add_to(values_, row); }
   void add(const MessageRow& row) { add_to(messages_, row); }
+  void add(const ProfileChunk& chunk);
 
   /// Tell it of MPI_Init and MPI_Finalize, which set the default window. Other roles are ignored.
   void note_milestone(MpiRole role, Span span);

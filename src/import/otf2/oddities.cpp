@@ -12,10 +12,10 @@ struct Wording {
   format::Unrecorded unrecorded;
 };
 
-constexpr format::Unrecorded kNoPartners{.partners = true};
+const format::Unrecorded kNoPartners{.partners = true};
 
 // clang-format off
-constexpr std::array kWordings = std::to_array<Wording>({
+const std::array kWordings = std::to_array<Wording>({
     {Oddity::crossed_region, "Regions that outlast the region around them", "Each was ended with that region."},
     {Oddity::leave_without_enter, "Exits from a region that was never entered", "They were skipped."},
     {Oddity::never_left, "Regions that were never left", "Each was ended with its thread."},

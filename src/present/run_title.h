@@ -1,0 +1,10 @@
+#pragma once
+
+#include "store/run.h"
+
+namespace parallax {
+
+/// "heat: 4 ranks, 8 threads".
+std::string run_title(const Run& run, std::size_t threads);
+
+}  // namespace parallax
