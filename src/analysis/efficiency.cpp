@@ -11,7 +11,10 @@ namespace {
 std::string obstacle(const Run& run, const Window& window, const Profile& profile) {
   if (!std::ranges::all_of(run.processes, &Process::recorded)) return "some ranks are missing";
   if (!run.unrecorded.useful_time.empty()) return run.unrecorded.useful_time;
-  if (run.worlds.size() > 1) {
+  const auto computes = [&run](const World& world) {
+    return std::ranges::any_of(run.threads_of(world.first_rank), &Thread::is_cpu);
+  };
+  if (std::ranges::count_if(run.worlds, computes) > 1) {
     std::string programs;
     for (std::size_t index = 0; index < std::min<std::size_t>(run.worlds.size(), 4); ++index) {
       const World& world = run.worlds[index];

@@ -98,6 +98,7 @@ Report make_summary(const Run& run, const Window& window) {
 Report make_report(const Run& run, const Window& window) {
   Report report = make_summary(run, window);
   report.unmatched = count_unmatched(run);
+  report.counters = count_useful(run, window.span);
   return report;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "analysis/core_sharing.h"
+#include "analysis/counters.h"
 #include "analysis/efficiency.h"
 
 namespace parallax {
@@ -37,6 +38,7 @@ struct Report {
   Profile profile;
   Efficiency efficiency;
   std::optional<std::uint64_t> unmatched;
+  CounterTotals counters;
   CoreSharing cores;
   std::vector<StopGroup> stops;
   std::optional<PeakMemory> memory;

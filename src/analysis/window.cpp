@@ -24,8 +24,11 @@ Window mpi_window(const Run& run) {
   for (const Process& process : run.processes) {
     if (process.init) span.begin = std::min(span.begin, process.init->end);
     if (process.finalize) span.end = std::max(span.end, process.finalize->begin);
-    all_finalized &= !process.recorded() || process.finalize.has_value();
+    const bool computes = process.recorded() && run.threads[process.first_thread].is_cpu;
+    all_finalized &= !computes || process.finalize.has_value();
   }
+  all_finalized &= std::ranges::any_of(
+      run.processes, [](const Process& process) { return process.finalize.has_value(); });
   const bool has_init = span.begin != kNever;
   if (!has_init) span.begin = run.span.begin;
   if (!all_finalized || span.end < span.begin) span.end = std::max(span.begin, run.span.end);

@@ -256,16 +256,17 @@ struct Unrecorded {
   bool time = false;         ///< all times are 0
   bool call_counts = false;  ///< the counts of pooled calls
   bool ranks = false;        ///< all calls are pooled, and no rank's times are known
+  bool polls = false;        ///< failed test and probe calls
   std::string useful_time;   ///< if it cannot be told from waiting, the reason as a clause
 
   static auto fields(auto& r) {
     return std::tie(r.sends, r.partners, r.timeline, r.peers, r.time, r.call_counts, r.ranks,
-                    r.useful_time);
+                    r.polls, r.useful_time);
   }
   Unrecorded& operator|=(const Unrecorded& other) {
     for (bool Unrecorded::*flag :
          {&Unrecorded::sends, &Unrecorded::partners, &Unrecorded::timeline, &Unrecorded::peers,
-          &Unrecorded::time, &Unrecorded::call_counts, &Unrecorded::ranks}) {
+          &Unrecorded::time, &Unrecorded::call_counts, &Unrecorded::ranks, &Unrecorded::polls}) {
       this->*flag |= other.*flag;
     }
     if (useful_time.empty()) useful_time = other.useful_time;
@@ -276,7 +277,7 @@ struct Unrecorded {
 /// Something that the reader of the run should be told. Equal texts are told once.
 struct NoteRecord {
   static constexpr FrameType kType = FrameType::note;
-  std::string text;
+  std::string text;        ///< if empty, only the other fields count
   bool data_lost = false;  ///< makes the run incomplete
   Unrecorded unrecorded;
 

@@ -28,6 +28,9 @@ struct ValueRow {
   bool operator==(const ValueRow&) const = default;
 };
 
+/// No counter gets this far between two readings. Faulty tracers write more.
+constexpr std::uint64_t kMaxReading = std::uint64_t{1} << 60;
+
 /// A message that another tool has already matched, kept on its sender's thread. `time` is the
 /// physical send; the other three times are offsets from it.
 struct MessageRow {

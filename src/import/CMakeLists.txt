@@ -1,1 +1,1 @@
-parallax_layer(import USES store foreign)
+parallax_layer(import USES store foreign LINKS PkgConfig::isal)

@@ -75,7 +75,7 @@ Json calls_json(const Run& run, const std::vector<CallTotal>& totals, bool with_
                {"count", calls.count_known(run) ? Json(calls.count) : Json()},
                {"time_s", time_json(run, calls.time)},
                {"bytes", lacks.timeline && calls.bytes == 0 ? Json() : Json(calls.bytes)},
-               {"failed_polls", lacks.timeline ? Json() : Json(calls.failed_polls)},
+               {"failed_polls", lacks.timeline || lacks.polls ? Json() : Json(calls.failed_polls)},
                {"ranks", calls.pooled ? Json() : Json(calls.ranks)},
                {"max_time_s", by_rank ? Json(seconds(calls.most_time)) : Json()},
                {"max_rank", by_rank ? Json(calls.rank_with_most) : Json()}};
@@ -128,7 +128,8 @@ Json waits_json(const Report& report) {
   }
   Nanos polling = 0;
   for (const CallTotal& calls : report.profile.functions) polling += calls.polling;
-  waits["polling_s"] = report.run->unrecorded.timeline ? Json() : Json(seconds(polling));
+  const format::Unrecorded& lacks = report.run->unrecorded;
+  waits["polling_s"] = lacks.timeline || lacks.polls ? Json() : Json(seconds(polling));
   return waits;
 }
 
@@ -138,29 +139,31 @@ std::string report_json(const Report& report) {
   const Run& run = *report.run;
   const Efficiency& efficiency = report.efficiency;
   const std::optional<RecorderCost>& cost = report.cost;
-  return json_text(
-      {{"run", run_json(report)},
-       {"verdict", report.verdict},
-       {"efficiency",
-        {{"parallel", or_null(efficiency.parallel)},
-         {"load_balance", or_null(efficiency.load_balance)},
-         {"communication", or_null(efficiency.communication)},
-         {"serialisation", or_null(efficiency.serialisation)},
-         {"transfer", or_null(efficiency.transfer)}}},
-       {"mpi_calls", calls_json(run, report.profile.functions, false)},
-       {"call_sites", calls_json(run, report.profile.sites, true)},
-       {"messages", messages_json(report)},
-       {"counters", {{"instructions", nullptr}, {"cycles", nullptr}, {"l2_misses", nullptr}}},
-       {"waits", waits_json(report)},
-       {"findings", nullptr},
-       {"ranks", ranks_json(report)},
-       {"memory",
-        {{"peak", report.memory ? Json(report.memory->most) : Json()},
-         {"total", report.memory ? Json(report.memory->total) : Json()}}},
-       {"recorder",
-        {{"cost_per_rank_s", cost ? Json(seconds(cost->per_rank)) : Json()},
-         {"share", cost ? Json(cost->share) : Json()},
-         {"bytes", run.bytes}}}});
+  return json_text({{"run", run_json(report)},
+                    {"verdict", report.verdict},
+                    {"efficiency",
+                     {{"parallel", or_null(efficiency.parallel)},
+                      {"load_balance", or_null(efficiency.load_balance)},
+                      {"communication", or_null(efficiency.communication)},
+                      {"serialisation", or_null(efficiency.serialisation)},
+                      {"transfer", or_null(efficiency.transfer)}}},
+                    {"mpi_calls", calls_json(run, report.profile.functions, false)},
+                    {"call_sites", calls_json(run, report.profile.sites, true)},
+                    {"messages", messages_json(report)},
+                    {"counters",
+                     {{"instructions", or_null(report.counters.instructions)},
+                      {"cycles", or_null(report.counters.cycles)},
+                      {"l2_misses", or_null(report.counters.l2_misses)}}},
+                    {"waits", waits_json(report)},
+                    {"findings", nullptr},
+                    {"ranks", ranks_json(report)},
+                    {"memory",
+                     {{"peak", report.memory ? Json(report.memory->most) : Json()},
+                      {"total", report.memory ? Json(report.memory->total) : Json()}}},
+                    {"recorder",
+                     {{"cost_per_rank_s", cost ? Json(seconds(cost->per_rank)) : Json()},
+                      {"share", cost ? Json(cost->share) : Json()},
+                      {"bytes", run.bytes}}}});
 }
 
 }  // namespace parallax

@@ -113,10 +113,24 @@ std::string cost_text(const Report& report) {
                      count_text(report.cost->calls, "call"), bytes_text(report.run->bytes));
 }
 
+std::string counters_text(const CounterTotals& counters) {
+  std::vector<std::string> known;
+  if (counters.instructions) known.push_back(count_text(*counters.instructions, "instruction"));
+  if (counters.instructions_per_cycle) {
+    known.push_back(fmt::format("{:.2f} a cycle", *counters.instructions_per_cycle));
+  } else if (counters.cycles) {
+    known.push_back(count_text(*counters.cycles, "cycle"));
+  }
+  if (counters.l2_misses) known.push_back(count_text(*counters.l2_misses) + " L2 cache misses");
+  return fmt::format("{}", fmt::join(known, ", "));
+}
+
 Lines footer(const Report& report) {
   Rows rows{{"Messages", messages_text(report)},
             {"Peak memory", memory_text(report.memory)},
             {"Recorder's cost", cost_text(report)}};
+  const std::string counters = counters_text(report.counters);
+  if (!counters.empty()) rows.insert(rows.begin() + 1, {"While computing", counters});
   const Span run = report.run->span;
   const Span window = report.window.span;
   if (window != run) {

@@ -12,14 +12,17 @@
 namespace parallax {
 namespace {
 
-[[noreturn]] void fail(const char* action, const Path& path) {
-  throw Error(fmt::format("cannot {} {}: {}", action, path.string(), std::strerror(errno)));
+[[noreturn]] void fail(std::string_view action, const Path& path) {
+  const char* cause = std::strerror(errno);
+  const std::string message = fmt::format("cannot {} {}: {}", action, path.string(), cause);
+  if (action == "write") throw WriteFailed(message);
+  throw Error(message);
 }
 
 }  // namespace
 
-File::File(const Path& path, int flags)
-    : path_(path), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, 0666)) {
+File::File(const Path& path, int flags, unsigned permissions)
+    : path_(path), descriptor_(::open(path.c_str(), flags | O_CLOEXEC, permissions)) {
   if (descriptor_ < 0) fail((flags & O_CREAT) != 0 ? "write" : "read", path);
 }
 
@@ -36,6 +39,12 @@ File File::open(const Path& path) {
 
 File File::create(const Path& path) {
   return {path, O_WRONLY | O_CREAT | O_TRUNC};
+}
+
+File File::create_nameless(const Path& folder) {
+  File file(temporary_name(folder / "parallax"), O_RDWR | O_CREAT | O_EXCL, 0600);
+  ::unlink(file.path().c_str());
+  return file;
 }
 
 std::uint64_t File::size() const {

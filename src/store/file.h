@@ -9,11 +9,18 @@ namespace parallax {
 
 using Path = std::filesystem::path;
 
+/// A file could not be created or written: the folder is not writable, or the disk is full.
+struct WriteFailed : Error {
+  using Error::Error;
+};
+
 class File {
  public:
   static File open(const Path& path);
   /// Creates or empties `path`.
   static File create(const Path& path);
+  /// A file in `folder` to write and read back, which is gone once it is closed.
+  static File create_nameless(const Path& folder);
   File(File&& other) noexcept;
   ~File();
 
@@ -26,7 +33,7 @@ class File {
   void append(std::string_view bytes);
 
  private:
-  File(const Path& path, int flags);
+  File(const Path& path, int flags, unsigned permissions = 0666);
 
   Path path_;
   int descriptor_;

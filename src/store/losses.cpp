@@ -71,7 +71,7 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
         ranks_text(losses.saved_late)));
   }
   for (const format::NoteRecord& note : catalog.notes) {
-    run.warnings.push_back({note.text, note.data_lost});
+    if (!note.text.empty()) run.warnings.push_back({note.text, note.data_lost});
     run.complete &= !note.data_lost;
   }
 }

@@ -15,6 +15,8 @@ class RunWriter {
   RunWriter(const Path& path, const format::RecordingRecord& recording);
   ~RunWriter();
 
+  const Path& path() const { return path_; }
+
   /// Equal definitions get the same number. Both take a lock: remember the numbers.
   RegionId region(const format::RegionDefinition& region);
   SiteId site(const SourceLocation& location);

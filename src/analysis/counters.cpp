@@ -1,0 +1,111 @@
+#include "analysis/counters.h"
+
+#include <mutex>
+
+#include "format/totals.h"
+#include "store/parallel.h"
+
+namespace parallax {
+namespace {
+
+class BurstFinder {
+ public:
+  BurstFinder(const Run& run, const Thread& thread, Span window,
+              const std::function<void(const CountedBurst&)>& visit)
+      : run_(run), thread_(thread), window_(window), visit_(visit), line_(run, thread, reader_) {}
+
+  void walk() {
+    CallChunk chunk;
+    for (const ChunkRef& ref : thread_.calls) {
+      if (!ref.span.touches(window_)) continue;
+      reader_.read(thread_, ref, chunk);
+      walk(chunk);
+    }
+    // After its last chunk a thread computes, unless a hole or an unfinished call says otherwise.
+    Nanos known = thread_.calls.empty() ? thread_.life.begin : thread_.calls.back().span.end;
+    if (!thread_.holes.empty()) known = std::max(known, thread_.holes.back().end);
+    offer({known, thread_.unfinished ? thread_.unfinished->begin : thread_.life.end}, std::nullopt);
+  }
+
+ private:
+  void walk(const CallChunk& chunk) {
+    std::vector<std::optional<RegionId>> open(1);
+    for (const CallChunk::OpenRegion& region : chunk.open) open.emplace_back(region.region);
+    auto polls = chunk.polls.begin();
+    Nanos time = chunk.span.begin;
+    for (std::size_t row = 0; row < chunk.rows(); ++row) {
+      const Span span{chunk.begin[row], chunk.end[row]};
+      offer({time, span.begin}, open.back());
+      time = span.end;
+      const Op& op = chunk.ops[chunk.op[row]];
+      if (op.form == Form::call) {
+        offer(span, op.region);
+      } else if (op.form == Form::polls) {
+        offer(span, open.back(), format::clip(*polls++, span, window_).time);
+      } else if (op.form == Form::enter) {
+        open.emplace_back(op.region);
+      } else if (open.size() > 1) {
+        open.pop_back();
+      }
+    }
+    offer({time, chunk.span.end}, open.back());
+  }
+
+  void offer(Span span, std::optional<RegionId> region, Nanos polling = 0) {
+    if (region && run_.regions[*region].activity != Activity::compute) return;
+    span = {std::max(span.begin, window_.begin), std::min(span.end, window_.end)};
+    if (span.length() <= polling) return;
+    CountedBurst burst{span, span.length() - polling, region, line_.during(span)};
+    if (polling != 0) {
+      const double share = static_cast<double>(burst.useful) / static_cast<double>(span.length());
+      for (auto& [count, measured] : burst.counters.amounts) {
+        count = static_cast<std::uint64_t>(share * static_cast<double>(count));
+        measured = static_cast<Nanos>(share * static_cast<double>(measured));
+      }
+    }
+    visit_(burst);
+  }
+
+  const Run& run_;
+  const Thread& thread_;
+  Span window_;
+  const std::function<void(const CountedBurst&)>& visit_;
+  ChunkReader reader_{run_};
+  CounterLine line_;
+};
+
+}  // namespace
+
+void for_each_counted_burst(const Run& run, const Thread& thread, Span window,
+                            const std::function<void(const CountedBurst&)>& visit) {
+  BurstFinder(run, thread, window, visit).walk();
+}
+
+CounterTotals count_useful(const Run& run, Span window) {
+  if (!has_counters(run)) return {};
+  std::mutex mutex;
+  CounterAmounts all;
+  Nanos all_useful = 0;
+  parallel_for(run.threads.size(), [&](std::size_t index) {
+    if (!run.threads[index].is_cpu) return;
+    CounterAmounts own;
+    Nanos useful = 0;
+    for_each_counted_burst(run, run.threads[index], window, [&](const CountedBurst& burst) {
+      own += burst.counters;
+      useful += burst.useful;
+    });
+    const std::lock_guard lock(mutex);
+    all += own;
+    all_useful += useful;
+  });
+  CounterTotals totals{all.over(all_useful, Counter::instructions),
+                       all.over(all_useful, Counter::cycles),
+                       all.over(all_useful, Counter::l2_misses)};
+  if (totals.instructions && totals.cycles.value_or(0) != 0) {
+    totals.instructions_per_cycle =
+        static_cast<double>(*totals.instructions) / static_cast<double>(*totals.cycles);
+  }
+  return totals;
+}
+
+}  // namespace parallax

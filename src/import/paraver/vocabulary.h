@@ -1,0 +1,93 @@
+// Turns the numbers in events into regions and sites.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include "import/paraver/event_table.h"
+
+namespace parallax::import::paraver {
+
+/// The name of the function that an MPI event's value stands for.
+std::string mpi_function_name(const EventTable& table, std::uint64_t type, std::uint64_t value);
+
+struct MpiCall {
+  RegionId region = 0;
+  MpiRole role = MpiRole::other;
+  SendMode mode = SendMode::standard;
+  bool sends = false;      ///< it may start messages
+  bool posts = false;      ///< it may post receives that a later call completes
+  bool completes = false;  ///< it may complete receives
+  bool many = false;       ///< it may do so for more than one
+  bool followed = false;   ///< a collective of which the trace says who waits for whom
+};
+
+/// The events that name a place. 0 stands for "none".
+struct Place {
+  std::uint64_t function = 0;
+  std::uint64_t line = 0;
+};
+
+struct NamedRegion {
+  RegionId region = 0;
+  Activity activity = Activity::compute;
+  SiteId site = kUnknownSite;  ///< where it is defined, for a function that a runtime calls
+};
+
+/// Remembers its answers, so keep one for each worker.
+class Vocabulary {
+ public:
+  Vocabulary(const Names& names, const EventTable& table, RunWriter& writer)
+      : names_(names), table_(table), writer_(writer) {}
+
+  MpiCall mpi_call(const EventTable::Type& type, std::uint64_t value) {
+    return remembered(calls_, {type.id, value}, [&] { return describe_call(type.id, value); });
+  }
+  NamedRegion region(const EventTable::Type& type, std::uint64_t value, std::uint64_t line) {
+    return remembered(regions_, {type.id, value, line},
+                      [&] { return describe_region(type, value, line); });
+  }
+  /// The innermost of the callers that has a source line, or else the innermost with a name.
+  SiteId site(std::span<const Place> callers);
+  /// For time that only a state accounts for. `threaded` tells whether the task has other threads.
+  RegionId state_region(std::int64_t state, bool threaded);
+  /// For sends and receives outside any MPI call.
+  RegionId message_region();
+
+ private:
+  using Key = std::array<std::uint64_t, 3>;
+  struct Hash {
+    std::size_t operator()(const Key& key) const {
+      return mix(key[0], key[1] ^ std::rotl(key[2], 32));
+    }
+  };
+  template <class Value>
+  using Memory = tsl::robin_map<Key, Value, Hash>;
+  struct KnownSite {
+    SiteId site = kUnknownSite;
+    bool has_line = false;
+  };
+
+  template <class Value, class Make>
+  static Value remembered(Memory<Value>& memory, const Key& key, Make make) {
+    constexpr std::size_t kMaxRemembered = 1 << 16;
+    const auto known = memory.find(key);
+    if (known != memory.end()) return known->second;
+    if (memory.size() == kMaxRemembered) memory.clear();
+    return memory[key] = make();
+  }
+
+  MpiCall describe_call(std::uint64_t type, std::uint64_t value);
+  NamedRegion describe_region(const EventTable::Type& type, std::uint64_t value,
+                              std::uint64_t line);
+
+  const Names& names_;
+  const EventTable& table_;
+  RunWriter& writer_;
+  Memory<MpiCall> calls_;
+  Memory<NamedRegion> regions_;
+  Memory<KnownSite> sites_;
+  Memory<RegionId> states_;
+  std::optional<RegionId> message_region_;
+};
+
+}  // namespace parallax::import::paraver
