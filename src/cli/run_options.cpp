@@ -1,5 +1,6 @@
 #include "cli/run_options.h"
 
+#include "analysis/clocks.h"
 #include "import/open_run.h"
 #include "store/parallel.h"
 
@@ -20,7 +21,10 @@ Run RunOptions::open(const std::string& path) const {
   limit_workers(jobs_.value_or(kPoliteJobs));
   store::OpenOptions options;
   if (program_) options.world = *program_ - 1;
-  return open_run(path, options, Cache(cache_folder_));
+  const Cache cache(cache_folder_);
+  Run run = open_run(path, options, cache);
+  align_clocks(run, cache);
+  return run;
 }
 
 }  // namespace parallax::cli

@@ -66,6 +66,12 @@ struct ClockMap {
   }
 };
 
+/// How far the clocks of a run's hosts were from the first.
+struct ClockAlignment {
+  Nanos largest_offset = 0;
+  double largest_drift = 0;
+};
+
 /// One rank.
 struct Process {
   std::uint32_t world = 0;
@@ -125,6 +131,7 @@ struct Run {
   std::vector<Site> sites;
   std::vector<EventType> event_types;
   std::vector<std::uint64_t> clock_ids;
+  std::optional<ClockAlignment> alignment;  ///< set once several clocks have been aligned
   std::vector<Source> sources;
 
   Rank ranks() const { return static_cast<Rank>(processes.size()); }

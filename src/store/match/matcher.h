@@ -1,0 +1,68 @@
+// Turns the parts of each call into the marks of its entry and the edges of its exit.
+#pragma once
+
+#include "store/match/channels.h"
+#include "store/match/collectives.h"
+#include "store/match/foresight.h"
+#include "store/match/walk.h"
+
+namespace parallax::match {
+
+class Matcher {
+ public:
+  enum class Readiness {
+    ready,
+    unsure,   ///< an entry that it may depend on could still come, from a rank that lags behind
+    overdue,  ///< an entry that must have come first has not been seen
+  };
+
+  Matcher(const Run& run, SliceReader& reader, BatchWriter& out, Channels::Visit visit);
+
+  /// Times are repaired ones. Adds to `woken` the ranks that may have waited for this entry.
+  void enter(Rank rank, const Call& call, std::span<const Part> parts, Nanos time,
+             std::vector<Rank>* woken);
+  Readiness readiness(Rank rank, const Call& call, Nanos exit);
+  void leave(Rank rank, const Call& call, Nanos exit);
+  void end_rank(Rank rank) { ranks_[rank].ended = !ranks_[rank].stuck; }
+
+  std::vector<Blocked> blocked() const;
+  std::uint64_t close() { return channels_.close(); }
+
+ private:
+  struct Operation {
+    enum class Kind : std::uint8_t { send, receive, probe, collective, wildcard, one_sided, file };
+    Kind kind = Kind::send;
+    /// A MessageId, or a place in `attendances_` or `parts_`, as the kind demands.
+    std::uint32_t id = kNoMessage;
+  };
+  struct RankState {
+    Requests<Operation> requests;
+    Foresight foresight;
+    bool ended = false;
+    bool stuck = false;  ///< in a call that never returned
+  };
+
+  void start_message(Rank rank, const Call& call, const Part& part, Nanos time, bool probed);
+  void complete(Rank rank, const Call& call, const Part& part, Nanos time);
+  void hold(Rank rank, const Call& call, RequestId request, Operation operation);
+  Operation remember(Operation::Kind kind, const Part& part);
+  void dispose(Operation operation, const Call* call);
+  MessageId probed_message(Rank rank, Operation probe) const;
+  bool trade_with_other_thread(Rank rank, Operation& receive);
+  void add_message_edge(Edge::Kind kind, MessageId id, Nanos exit);
+  std::optional<Need> need_of(Rank rank, Operation operation, std::span<const Channel> unreceived,
+                              const std::vector<bool>& takes_any) const;
+
+  const Run& run_;
+  BatchWriter& out_;
+  Channels channels_;
+  Collectives collectives_;
+  std::vector<RankState> ranks_;
+  /// By thread: what its current call completes.
+  std::vector<std::vector<Operation>> completing_;
+  std::vector<MessageId> claimed_;  ///< by thread: the message that its MPI_Mprobe takes
+  Pool<Attendance> attendances_;
+  Pool<Part> parts_;
+};
+
+}  // namespace parallax::match

@@ -1,0 +1,226 @@
+#include "store/match/thread_calls.h"
+
+#include <utility>
+
+namespace parallax::match {
+namespace {
+
+/// A loop that comes back to its poll sooner than this does nothing but wait.
+constexpr Nanos kSpinGap = 500;
+
+/// Where the thread's timeline starts. That is after a hole if no row comes before the hole.
+Nanos timeline_start(const Thread& thread) {
+  const auto first =
+      std::ranges::find_if(thread.calls, [](const ChunkRef& chunk) { return chunk.rows != 0; });
+  const bool late = !thread.holes.empty() &&
+                    (first == thread.calls.end() || thread.holes.front().end <= first->span.begin);
+  return late ? thread.holes.front().end : thread.life.begin;
+}
+
+}  // namespace
+
+SliceReader::SliceReader(const Run& run) : reader_(run) {
+  constexpr std::size_t kRowsInMemory = std::size_t{1} << 22;
+  most_rows_ =
+      std::max<std::size_t>(512, kRowsInMemory / std::max<std::size_t>(1, run.threads.size()));
+}
+
+bool SliceReader::read(const Thread& thread, const ChunkRef& ref, std::size_t first_row,
+                       CallChunk& slice) {
+  if (ref.rows <= most_rows_) {
+    reader_.read(thread, ref, slice);
+    return true;
+  }
+  reader_.read(thread, ref, whole_);
+  const std::size_t last_row = std::min(whole_.rows(), first_row + most_rows_);
+  slice.open = whole_.open;
+  slice.begin.assign(whole_.begin.begin() + first_row, whole_.begin.begin() + last_row);
+  slice.end.assign(whole_.end.begin() + first_row, whole_.end.begin() + last_row);
+  slice.op.clear();
+  slice.ops.clear();
+  slice.parts.clear();
+  constexpr std::uint32_t kUnused = ~0U;
+  std::vector<std::uint32_t> numbers(whole_.ops.size(), kUnused);
+  for (std::size_t row = first_row; row < last_row; ++row) {
+    std::uint32_t& number = numbers[whole_.op[row]];
+    if (number == kUnused) {
+      number = static_cast<std::uint32_t>(slice.ops.size());
+      Op& op = slice.ops.emplace_back(whole_.ops[whole_.op[row]]);
+      const std::span<const Part> parts = whole_.parts_of(op);
+      op.first_part = static_cast<std::uint32_t>(slice.parts.size());
+      slice.parts.insert(slice.parts.end(), parts.begin(), parts.end());
+    }
+    slice.op.push_back(number);
+  }
+  slice.polls.clear();
+  for (const CallChunk::Polls& polls : whole_.polls) {
+    if (polls.row >= first_row && polls.row < last_row) slice.polls.push_back(polls);
+  }
+  return last_row == whole_.rows();
+}
+
+Span intact_span(const Run& run, Rank rank) {
+  const std::optional<Span>& kept = run.processes[rank].kept;
+  Span span{-kMaxTime, kMaxTime};
+  for (const Thread& thread : run.threads_of(rank)) {
+    for (const Span hole : thread.holes) {
+      const bool counted = kept && thread.skipped.complete && hole.begin < kept->begin &&
+                           hole.end == timeline_start(thread);
+      if (counted) {
+        span.begin = std::max(span.begin, thread.calls.empty() ? kept->begin : hole.end);
+      } else {
+        span.end = std::min(span.end, hole.begin);
+      }
+    }
+  }
+  return span;
+}
+
+ThreadCalls::ThreadCalls(const Run& run, std::uint32_t thread, Nanos horizon, SliceReader& reader)
+    : run_(&run),
+      thread_(&run.threads[thread]),
+      reader_(&reader),
+      horizon_(horizon),
+      time_(timeline_start(*thread_)) {
+  call_.thread = thread;
+  call_.span = {time_, time_};
+}
+
+bool ThreadCalls::load() {
+  while (chunk_ < thread_->calls.size()) {
+    const bool starts_chunk = rows_read_ == 0;
+    const bool ends_chunk = reader_->read(*thread_, thread_->calls[chunk_], rows_read_, slice_);
+    if (starts_chunk && !std::exchange(started_, started_ || slice_.rows() != 0)) {
+      open_.clear();
+      for (const CallChunk::OpenRegion& open : slice_.open) open_.push_back(open.region);
+    }
+    rows_read_ = ends_chunk ? 0 : rows_read_ + slice_.rows();
+    chunk_ += ends_chunk ? 1 : 0;
+    row_ = polls_ = 0;
+    if (slice_.rows() != 0) return true;
+  }
+  return false;
+}
+
+inline void ThreadCalls::pass_time(Nanos until) {
+  if (!open_.empty()) fold_call({.region = open_.back()}, {time_, until});
+  time_ = until;
+}
+
+void ThreadCalls::fold_call(const Op& op, Span span) {
+  const Activity activity = run_->regions[op.region].activity;
+  if (activity == Activity::mpi) {
+    call_.library += span.length();
+  } else if (activity >= Activity::recorder) {
+    call_.overhead += span.length();
+  } else if (activity == Activity::compute && span.length() > longest_stretch_) {
+    longest_stretch_ = span.length();
+    call_.busiest = op.region;
+  }
+}
+
+void ThreadCalls::fold_polls(Span span, std::uint64_t count, Nanos inside) {
+  const bool spins = static_cast<std::uint64_t>(span.length() - inside) / kSpinGap < count;
+  call_.polling += spins ? span.length() : inside;
+  last_poll_end_ = span.end;
+}
+
+/// Gathers the parts of an MPI call that has rows inside it, and returns its end.
+Nanos ThreadCalls::read_nested(const Op& enter) {
+  const std::span<const Part> first = slice_.parts_of(enter);
+  gathered_.assign(first.begin(), first.end());
+  Nanos end = time_;
+  for (std::size_t depth = 1; depth != 0 && has_row(); ++row_) {
+    const Op& op = slice_.ops[slice_.op[row_]];
+    const std::span<const Part> parts = slice_.parts_of(op);
+    gathered_.insert(gathered_.end(), parts.begin(), parts.end());
+    depth += op.form == Form::enter ? 1 : 0;
+    depth -= op.form == Form::leave ? 1 : 0;
+    polls_ += op.form == Form::polls ? 1 : 0;
+    end = std::max(end, slice_.end[row_]);
+  }
+  parts_ = gathered_;
+  return end;
+}
+
+inline bool ThreadCalls::yield(RegionId region, SiteId site, Span span) {
+  call_.gap = span.begin - call_.span.end;
+  call_.polling = std::min(call_.polling, call_.gap - call_.library - call_.overhead);
+  call_.span = span;
+  call_.region = region;
+  call_.site = site;
+  call_.caller = open_.empty() ? kNoRegion : open_.back();
+  last_poll_end_ = -kMaxTime;
+  return true;
+}
+
+bool ThreadCalls::finish() {
+  ended_ = true;
+  const std::optional<UnfinishedCall>& last = thread_->unfinished;
+  call_.unfinished = last && last->begin <= horizon_ && thread_->life.end <= horizon_;
+  if (!call_.unfinished && thread_->number != 0) return false;
+  pass_time(
+      std::max(time_, call_.unfinished ? last->begin : std::min(thread_->life.end, horizon_)));
+  parts_ = call_.unfinished ? std::span<const Part>(last->parts) : std::span<const Part>();
+  return call_.unfinished ? yield(last->region, last->site, {time_, time_})
+                          : yield(kNoRegion, kUnknownSite, {time_, time_});
+}
+
+bool ThreadCalls::next() {
+  if (ended_) return false;
+  call_.polling = call_.library = call_.overhead = longest_stretch_ = 0;
+  call_.busiest = kNoRegion;
+  while (has_row() && slice_.begin[row_] <= horizon_) {
+    const Op op = slice_.ops[slice_.op[row_]];
+    Span span{std::max(time_, slice_.begin[row_]), std::max(time_, slice_.end[row_])};
+    ++row_;
+    pass_time(span.begin);
+    parts_ = slice_.parts_of(op);
+    const Region& region = run_->regions[op.region];
+    const bool is_mpi = region.activity == Activity::mpi;
+    Form form = op.form;
+    if (form == Form::enter && is_mpi) {
+      span.end = read_nested(op);
+      form = Form::call;
+    }
+    time_ = span.end;
+    if (form == Form::enter) open_.push_back(op.region);
+    if (form == Form::leave && !open_.empty()) open_.pop_back();
+    if (form != Form::polls && !parts_.empty()) return yield(op.region, op.site, span);
+
+    if (form == Form::polls || region.role == MpiRole::test || region.role == MpiRole::probe) {
+      if (span.begin - last_poll_end_ < kSpinGap) call_.polling += span.begin - last_poll_end_;
+      const CallChunk::Polls polls =
+          form == Form::polls ? slice_.polls[polls_++] : CallChunk::Polls{0, 1, span.length()};
+      fold_polls(span, polls.count, std::min(polls.inside, span.length()));
+    } else if (form == Form::call && is_mpi && region.role != MpiRole::other) {
+      return yield(op.region, op.site, span);
+    } else if (form == Form::call) {
+      fold_call(op, span);
+    }
+  }
+  return finish();
+}
+
+RankCalls::RankCalls(const Run& run, Rank rank, SliceReader& reader) {
+  const Nanos horizon = intact_span(run, rank).end;
+  for (const Thread& thread : run.threads_of(rank)) {
+    if (!thread.is_cpu) continue;
+    ThreadCalls calls(run, run.processes[rank].first_thread + thread.number, horizon, reader);
+    if (calls.next()) threads_.push_back({std::move(calls)});
+  }
+  if (threaded()) choose();
+}
+
+void RankCalls::drop_current() {
+  threads_.erase(threads_.begin() + static_cast<std::ptrdiff_t>(current_));
+  current_ = 0;
+}
+
+void RankCalls::choose() {
+  // At equal times exits come first: a request exists once the call that made it has returned.
+  const auto order = [](const Cursor& cursor) { return std::pair(cursor.time(), !cursor.inside); };
+  current_ = std::ranges::min_element(threads_, {}, order) - threads_.begin();
+}
+
+}  // namespace parallax::match

@@ -1,0 +1,119 @@
+// One thread's MPI calls, one after the other, each with what happened since the one before.
+#pragma once
+
+#include "store/chunk_reader.h"
+
+namespace parallax::match {
+
+constexpr RegionId kNoRegion = ~RegionId{0};
+
+/// Failed polls, and MPI calls that only ask or set something locally, are not calls here: they
+/// are part of the gap before the next call.
+struct Call {
+  Span span;
+  Nanos gap = 0;             ///< since the previous call; what the next three leave of it is work
+  Nanos polling = 0;         ///< failed polls, and the loop around them if it does nothing else
+  Nanos library = 0;         ///< local MPI calls
+  Nanos overhead = 0;        ///< the recorder's own time, and the like
+  std::uint32_t thread = 0;  ///< an index into Run::threads
+  RegionId region = kNoRegion;  ///< kNoRegion marks the end of a master thread
+  SiteId site = kUnknownSite;
+  RegionId caller = kNoRegion;   ///< the innermost open region
+  RegionId busiest = kNoRegion;  ///< the region with the longest stretch of work in the gap
+  bool unfinished = false;       ///< it never returned; its span is empty
+
+  Nanos work() const { return gap - polling - library - overhead; }
+};
+
+/// Decodes for many threads. With very many, each keeps only a slice of its chunk in memory.
+class SliceReader {
+ public:
+  explicit SliceReader(const Run& run);
+
+  /// Fills `slice` with rows from `first_row` on. Returns whether they reach the chunk's end.
+  bool read(const Thread& thread, const ChunkRef& ref, std::size_t first_row, CallChunk& slice);
+
+ private:
+  ChunkReader reader_;
+  std::size_t most_rows_;
+  CallChunk whole_;
+};
+
+/// The part of the rank's life in which no call is missing, but for those that --start counted.
+/// After a hole nobody knows which receive belongs to which send.
+Span intact_span(const Run& run, Rank rank);
+
+class ThreadCalls {
+ public:
+  /// Reads the calls that begin before `horizon`.
+  ThreadCalls(const Run& run, std::uint32_t thread, Nanos horizon, SliceReader& reader);
+
+  /// Moves to the next call. Returns false after the last.
+  bool next();
+  const Call& call() const { return call_; }
+  std::span<const Part> parts() const { return parts_; }
+
+ private:
+  bool has_row() { return row_ < slice_.rows() || load(); }
+  bool load();
+  void pass_time(Nanos until);
+  void fold_polls(Span span, std::uint64_t count, Nanos inside);
+  void fold_call(const Op& op, Span span);
+  Nanos read_nested(const Op& enter);
+  bool yield(RegionId region, SiteId site, Span span);
+  bool finish();
+
+  const Run* run_;
+  const Thread* thread_;
+  SliceReader* reader_;
+  Nanos horizon_;
+  Nanos time_;
+  Nanos longest_stretch_ = 0;
+  Nanos last_poll_end_ = -kMaxTime;
+  std::size_t chunk_ = 0;
+  std::size_t rows_read_ = 0;  ///< of that chunk
+  std::size_t row_ = 0;
+  std::size_t polls_ = 0;
+  bool started_ = false;
+  bool ended_ = false;
+  Call call_;
+  std::span<const Part> parts_;
+  CallChunk slice_;
+  std::vector<RegionId> open_;
+  std::vector<Part> gathered_;
+};
+
+/// The entries into and exits from the calls of a rank's threads, in time order.
+class RankCalls {
+ public:
+  RankCalls(const Run& run, Rank rank, SliceReader& reader);
+
+  bool done() const { return threads_.empty(); }
+  bool threaded() const { return threads_.size() > 1; }
+  /// The next event is this call's exit, not its entry.
+  bool inside() const { return threads_[current_].inside; }
+  const Call& call() const { return threads_[current_].calls.call(); }
+  std::span<const Part> parts() const { return threads_[current_].calls.parts(); }
+  Nanos time() const { return threads_[current_].time(); }
+
+  void advance() {
+    Cursor& cursor = threads_[current_];
+    cursor.inside = !cursor.inside;
+    if (!cursor.inside && !cursor.calls.next()) drop_current();
+    if (threaded()) choose();
+  }
+
+ private:
+  struct Cursor {
+    ThreadCalls calls;
+    bool inside = false;
+    Nanos time() const { return inside ? calls.call().span.end : calls.call().span.begin; }
+  };
+  void drop_current();
+  void choose();
+
+  std::vector<Cursor> threads_;
+  std::size_t current_ = 0;
+};
+
+}  // namespace parallax::match

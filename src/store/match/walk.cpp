@@ -1,0 +1,200 @@
+#include "store/match/walk.h"
+
+#include <set>
+
+#include "store/match/matcher.h"
+#include "store/parallel.h"
+
+namespace parallax::match {
+namespace {
+
+constexpr std::size_t kBatchSteps = 4096;
+
+/// Lets the rank that is furthest behind run until it needs news of another. Its first exit needs
+/// no news, because every earlier entry of the run has then been seen. If a message has still not
+/// been sent by then, a clock is wrong or the send is not in the run: the rank is parked to see
+/// which.
+class Walker {
+ public:
+  Walker(const Run& run, const WalkOptions& options)
+      : repairs_(options.repair_clocks),
+        // Ranks that read one clock differ by no more than the rounding of their readings.
+        patience_(run.clock_ids.size() == 1 && run.clock_ids.front() != 0 ? 20'000 : kMaxTime),
+        turn_length_(std::clamp<Rank>((1 << 16) / std::max(1, run.ranks()), 4, 256)),
+        reader_(run),
+        matcher_(run, reader_, out_, options.on_message),
+        entered_at_(run.threads.size()) {
+    ranks_.reserve(run.processes.size());
+    for (Rank rank = 0; rank < run.ranks(); ++rank) {
+      ranks_.push_back({{run, rank, reader_}});
+      if (!ranks_.back().calls.done()) schedule(rank);
+    }
+  }
+
+  /// Makes the next batch, which is empty at the end.
+  void fill(Batch& batch) {
+    constexpr std::size_t kTooManyInFlight = std::size_t{1} << 18;
+    while (out_.batch.steps.size() < kBatchSteps && !(queue_.empty() && parked_.empty())) {
+      if (!parked_.empty() &&
+          (queue_.empty() || parked_.begin()->first + patience_ < queue_.front().order / 2 ||
+           out_.slots_in_use() > kTooManyInFlight)) {
+        const Rank rank = parked_.begin()->second;
+        unpark(rank);
+        take_turn(rank, true);
+        continue;
+      }
+      const Rank rank = queue_.front().rank;
+      std::ranges::pop_heap(queue_, Later());
+      queue_.pop_back();
+      take_turn(rank, false);
+    }
+    out_.hand_over(batch);
+  }
+
+  WalkResult finish() {
+    std::vector<Blocked> blocked = matcher_.blocked();
+    return {matcher_.close(), repair_, std::move(blocked)};
+  }
+
+ private:
+  struct RankState {
+    RankCalls calls;
+    Nanos shift = 0;
+    bool parked = false;
+
+    Nanos time() const { return calls.time() + shift; }
+    /// At equal times, entries come before exits.
+    Nanos order() const { return 2 * time() + (calls.inside() ? 1 : 0); }
+  };
+  struct Turn {
+    Nanos order;
+    Rank rank;
+  };
+  struct Later {
+    bool operator()(const Turn& one, const Turn& other) const { return one.order > other.order; }
+  };
+
+  void schedule(Rank rank) {
+    queue_.push_back({ranks_[rank].order(), rank});
+    std::ranges::push_heap(queue_, Later());
+  }
+
+  void unpark(Rank rank) {
+    ranks_[rank].parked = false;
+    parked_.erase({ranks_[rank].time(), rank});
+  }
+
+  void take_turn(Rank rank, bool gives_up) {
+    RankState& state = ranks_[rank];
+    bool just_entered = false;
+    for (Rank calls = 0; !state.calls.done(); state.calls.advance()) {
+      if (!state.calls.inside()) {
+        if (++calls > turn_length_) return schedule(rank);
+        enter(rank, state);
+        just_entered = true;
+        continue;
+      }
+      const Call& call = state.calls.call();
+      const Matcher::Readiness readiness = matcher_.readiness(rank, call, state.time());
+      if (readiness != Matcher::Readiness::ready && !gives_up) {
+        if (!queue_.empty() && queue_.front().order < state.order()) return schedule(rank);
+        if (readiness == Matcher::Readiness::overdue) {
+          state.parked = true;
+          parked_.emplace(state.time(), rank);
+          return;
+        }
+      }
+      leave(rank, state, just_entered && out_.batch.steps.back().call.thread == call.thread);
+      gives_up = just_entered = false;
+    }
+    matcher_.end_rank(rank);
+  }
+
+  void enter(Rank rank, RankState& state) {
+    const Call& call = state.calls.call();
+    const Nanos time = entered_at_[call.thread] = state.time();
+    const std::size_t marks = out_.batch.marks.size();
+    matcher_.enter(rank, call, state.calls.parts(), time, parked_.empty() ? nullptr : &woken_);
+    out_.batch.steps.push_back(
+        {call, static_cast<std::uint32_t>(out_.batch.marks.size() - marks), 0, true});
+    out_.batch.steps.back().call.span.begin = time;
+    for (const Rank other : woken_) {
+      if (!ranks_[other].parked) continue;
+      unpark(other);
+      schedule(other);
+    }
+    woken_.clear();
+  }
+
+  void leave(Rank rank, RankState& state, bool shares_step) {
+    const Call& call = state.calls.call();
+    Batch& batch = out_.batch;
+    const std::size_t first_edge = batch.edges.size();
+    Nanos exit = state.time();
+    matcher_.leave(rank, call, exit);
+    Nanos earliest = exit;
+    for (Edge& edge : std::span(batch.edges).subspan(first_edge)) {
+      if (edge.slot == kNoSlot || edge.time <= exit) continue;
+      if (edge.time - exit <= patience_) {
+        earliest = std::max(earliest, edge.time);
+      } else {
+        edge = {.kind = edge.kind, .pattern = edge.pattern, .bytes = edge.bytes};
+      }
+    }
+    if (earliest > exit) {
+      ++repair_.violations;
+      repair_.largest_shift = std::max(repair_.largest_shift, state.shift + earliest - exit);
+    }
+    if (repairs_) {
+      state.shift += earliest - exit;
+      exit = earliest;
+    }
+    if (!shares_step) batch.steps.push_back({call});
+    Step& step = batch.steps.back();
+    step.call.span = {entered_at_[call.thread], exit};
+    step.edges = static_cast<std::uint32_t>(batch.edges.size() - first_edge);
+    step.leaves = true;
+  }
+
+  bool repairs_;
+  Nanos patience_;
+  Rank turn_length_;  ///< in calls; it bounds how far a rank runs ahead
+  SliceReader reader_;
+  BatchWriter out_;
+  Matcher matcher_;
+  std::vector<RankState> ranks_;
+  std::vector<Nanos> entered_at_;  ///< by thread
+  std::vector<Turn> queue_;
+  std::set<std::pair<Nanos, Rank>> parked_;
+  std::vector<Rank> woken_;
+  ClockRepair repair_;
+};
+
+}  // namespace
+
+WalkResult walk(const Run& run, const WalkOptions& options) {
+  Walker walker(run, options);
+  Batch current;
+  Batch next;
+  for (walker.fill(current); !current.steps.empty(); std::swap(current, next)) {
+    parallel_for(1 + options.readers.size(), [&](std::size_t task) {
+      task == 0 ? walker.fill(next) : options.readers[task - 1](current);
+    });
+  }
+  WalkResult result = walker.finish();
+  if (run.unrecorded.partners || !std::ranges::all_of(run.processes, &Process::recorded) ||
+      !std::ranges::all_of(run.threads, [](const Thread& one) { return one.holes.empty(); })) {
+    result.unmatched.reset();
+  }
+  return result;
+}
+
+}  // namespace parallax::match
+
+namespace parallax {
+
+void for_each_message(const Run& run, const std::function<void(const MatchedMessage&)>& visit) {
+  match::walk(run, {.repair_clocks = false, .on_message = visit});
+}
+
+}  // namespace parallax
