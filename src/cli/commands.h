@@ -6,7 +6,9 @@
 namespace parallax::cli {
 
 std::unique_ptr<Command> profile_command();
+std::unique_ptr<Command> record_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> seal_command();
+std::unique_ptr<Command> doctor_command();
 
 }  // namespace parallax::cli

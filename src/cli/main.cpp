@@ -3,8 +3,10 @@
 int main(int argc, char** argv) {
   using namespace parallax::cli;
   std::vector<std::unique_ptr<Command>> commands;
+  commands.push_back(record_command());
   commands.push_back(report_command());
   commands.push_back(profile_command());
   commands.push_back(seal_command());
+  commands.push_back(doctor_command());
   return dispatch(commands, argc, argv);
 }

@@ -56,16 +56,17 @@ SINGLE(Waitsome, wait, Complete, RequestCount, Requests, DoneCount, Indices, Sta
 SINGLE(Test, test, Complete, Requests, Flag, Status)
 SINGLE(Testall, test, Complete, RequestCount, Requests, Flag, Statuses)
 SINGLE(Testany, test, Complete, RequestCount, Requests, Index, Flag, Status)
-SINGLE(Testsome, test, Complete, RequestCount, Requests, DoneCount, Indices, Statuses)
+SINGLE(Testsome, test, TestSome, RequestCount, Requests, DoneCount, Indices, Statuses)
 SINGLE(Request_get_status, test, Peek, RequestValue, Flag, Status)
 SINGLE(Request_free, other, FreeRequest, Requests)
 SINGLE(Cancel, other, Cancel, Requests)
 
 // `sent` and `received` say whether each buffer holds one block, or a block for each peer.
+#define COLLECTIVE_OF(role, sent, received) Collective<shape(Pattern::role, Blocks::sent, Blocks::received)>
 #define FORMS(KIND, name, immediate, role, sent, received, ...)         \
-  KIND(name, role, Collective<sent##_to_##received>, __VA_ARGS__)          \
-  KIND(immediate, role, Collective<sent##_to_##received>, __VA_ARGS__, Request) \
-  KIND(name##_init, role, Collective<sent##_to_##received>, __VA_ARGS__, Info, Persistent)
+  KIND(name, role, COLLECTIVE_OF(role, sent, received), __VA_ARGS__)          \
+  KIND(immediate, role, COLLECTIVE_OF(role, sent, received), __VA_ARGS__, Request) \
+  KIND(name##_init, role, COLLECTIVE_OF(role, sent, received), __VA_ARGS__, Info, Persistent)
 #define COLLECTIVE(...) FORMS(COUNTED, __VA_ARGS__)
 #define SENT SendBuffer, Count, Type
 #define SENT_V SendBuffer, Counts, Pointer, Type
@@ -73,7 +74,7 @@ SINGLE(Cancel, other, Cancel, Requests)
 #define RECEIVED RecvBuffer, RecvCount, RecvType
 #define RECEIVED_V RecvBuffer, RecvCounts, Pointer, RecvType
 #define RECEIVED_W RecvBuffer, RecvCounts, Pointer, RecvTypes
-#define REDUCED Pointer, Pointer, Count, Type, Operation
+#define REDUCED Pointer, Pointer, Count, Type, Reduction
 FORMS(SINGLE, Barrier, Ibarrier, barrier, none, none, Comm)
 COLLECTIVE(Bcast, Ibcast, one_to_all, one, one, Pointer, Count, Type, Root, Comm)
 COLLECTIVE(Scatter, Iscatter, one_to_all, each, one, SENT, RECEIVED, Root, Comm)
@@ -87,7 +88,7 @@ COLLECTIVE(Allgatherv, Iallgatherv, all_to_all, one, each, SENT, RECEIVED_V, Com
 COLLECTIVE(Alltoall, Ialltoall, all_to_all, each, each, SENT, RECEIVED, Comm)
 COLLECTIVE(Alltoallv, Ialltoallv, all_to_all, each, each, SENT_V, RECEIVED_V, Comm)
 COLLECTIVE(Alltoallw, Ialltoallw, all_to_all, each, each, SENT_W, RECEIVED_W, Comm)
-COLLECTIVE(Reduce_scatter, Ireduce_scatter, all_to_all, each_local, one, Pointer, Pointer, Counts, Type, Operation, Comm)
+COLLECTIVE(Reduce_scatter, Ireduce_scatter, all_to_all, each_local, one, Pointer, Pointer, Counts, Type, Reduction, Comm)
 COLLECTIVE(Reduce_scatter_block, Ireduce_scatter_block, all_to_all, each_local, one, REDUCED, Comm)
 COLLECTIVE(Scan, Iscan, scan, one, one, REDUCED, Comm)
 COLLECTIVE(Exscan, Iexscan, scan, one, one, REDUCED, Comm)
@@ -152,9 +153,9 @@ SINGLE(Win_sync, one_sided_sync, Plain, Window)
 #define TARGET Dest, Address, OtherCount, OtherType
 ONE_SIDED(Put, Rput, Pointer, Count, Type, TARGET)
 ONE_SIDED(Get, Rget, Pointer, RecvCount, RecvType, TARGET)
-ONE_SIDED(Accumulate, Raccumulate, Pointer, Count, Type, TARGET, Operation)
-ONE_SIDED(Get_accumulate, Rget_accumulate, Pointer, Count, Type, Pointer, RecvCount, RecvType, TARGET, Operation)
-SINGLE(Fetch_and_op, one_sided, OneSided, Pointer, Pointer, ElementType, Dest, Address, Operation, Window)
+ONE_SIDED(Accumulate, Raccumulate, Pointer, Count, Type, TARGET, Reduction)
+ONE_SIDED(Get_accumulate, Rget_accumulate, Pointer, Count, Type, Pointer, RecvCount, RecvType, TARGET, Reduction)
+SINGLE(Fetch_and_op, one_sided, OneSided, Pointer, Pointer, ElementType, Dest, Address, Reduction, Window)
 SINGLE(Compare_and_swap, one_sided, OneSided, Pointer, Pointer, Pointer, ElementType, Dest, Address, Window)
 
 SINGLE(File_open, file, Open, Comm, Pointer, Int, Info, NewFile)
@@ -203,6 +204,7 @@ FILE_ACCESS(write, Pointer, Count, Type)
 #undef SENT
 #undef COLLECTIVE
 #undef FORMS
+#undef COLLECTIVE_OF
 #undef EXCHANGE
 #undef SEND
 #undef COUNTED

@@ -1,0 +1,161 @@
+#include <unistd.h>
+
+#include <chrono>
+#include <cmath>
+#include <csignal>
+#include <cstring>
+#include <thread>
+
+#include "cli/commands.h"
+#include "cli/output.h"
+#include "launch/installation.h"
+#include "launch/job.h"
+#include "launch/run_folder.h"
+#include "present/report_text.h"
+#include "store/catalog.h"
+#include "store/open.h"
+#include "store/seal.h"
+
+namespace parallax::cli {
+namespace {
+
+using namespace std::chrono_literals;
+
+Nanos to_nanos(std::optional<double> seconds) {
+  return std::llround(seconds.value_or(0) * 1e9);
+}
+
+class RecordCommand : public Command {
+ public:
+  const char* name() const override { return "record"; }
+  const char* purpose() const override { return "Run a program and record what it does"; }
+
+  void declare(Options& options) override {
+    options.text("-o,--output", "RUN", output_, "The run's folder (default: PROGRAM.parallax)");
+    options.flag("--force", force_, "Replace an earlier run of that name");
+    options.size("--max-size", settings_.max_size,
+                 "Past this size, keep only totals (default: 4GiB for all ranks together)");
+    options.time("--start", start_, "Keep the timeline from this long after MPI_Init");
+    options.time("--duration", duration_, "Keep the timeline for this long");
+    options.command_line(recording_.command, "For example: mpirun -n 4 ./app");
+  }
+
+  int run() override {
+    if (duration_ && to_nanos(duration_) == 0) throw UsageError("--duration must be above 0");
+    as_rank_ = launch::is_a_rank(recording_.command);
+    if (!prepare()) return report_start(launch::become(recording_.command));
+
+    const launch::Outcome outcome = launch::run_job(recording_.command, as_rank_);
+    // Neither a closed pipe nor `ulimit -f` may change the status that the caller sees.
+    std::signal(SIGPIPE, SIG_IGN);
+    std::signal(SIGXFSZ, SIG_IGN);
+    if (outcome.start_error != 0) {
+      launch::discard_folder(folder_, recording_.id);
+      return report_start(outcome);
+    }
+    try {
+      conclude(outcome);
+    } catch (const std::exception& error) {
+      say(error.what());
+    }
+    launch::end_claim(folder_, recording_.id);
+    return launch::pass_on(outcome);
+  }
+
+ private:
+  /// Returns whether this process looks after the run. The job runs even if nothing can be
+  /// recorded.
+  bool prepare() {
+    const bool speaks = !as_rank_ || format::launch_rank() == 0;
+    settings_.id = recording_.id = launch::recording_id(as_rank_);
+    settings_.start = to_nanos(start_);
+    settings_.duration = to_nanos(duration_);
+    try {
+      if (!exists(launch::recorder_library())) {
+        throw Error("the recorder, " + launch::recorder_library().string() + ", is missing");
+      }
+      folder_ = output_.empty()
+                    ? launch::default_folder(recording_.command, recording_.id, as_rank_)
+                    : Path(output_);
+      const bool leads = launch::claim_folder(folder_, recording_, force_);
+      settings_.folder = absolute(folder_);
+      launch::export_recorder(settings_);
+      return leads;
+    } catch (const launch::FolderTaken&) {
+      if (speaks) throw;
+      // Leave the word to rank 0: the launcher ends all ranks when the first one fails.
+      std::this_thread::sleep_for(2s);
+      throw;
+    } catch (const std::exception& error) {
+      if (!folder_.empty() && !as_rank_) launch::end_claim(folder_, recording_.id);
+      if (speaks) say(std::string("nothing will be recorded: ") + error.what());
+      return false;
+    }
+  }
+
+  int report_start(const launch::Outcome& outcome) const {
+    if (!as_rank_ || format::launch_rank() == 0) {
+      say("cannot run " + recording_.command.front() + ": " + std::strerror(outcome.start_error));
+    }
+    return outcome.status;
+  }
+
+  void conclude(const launch::Outcome& outcome) {
+    recording_.ended_at = std::chrono::system_clock::now().time_since_epoch() / 1ns;
+    (outcome.signal != 0 ? recording_.signal : recording_.exit_status) =
+        outcome.signal != 0 ? outcome.signal : outcome.status;
+    // Symbols come from this machine only: a cluster's nodes seldom reach a symbol server.
+    ::unsetenv("DEBUGINFOD_URLS");
+    try {
+      print_summary(outcome);
+    } catch (const store::EmptyRun&) {
+      say("nothing was recorded. " + why_empty(outcome));
+      return launch::discard_folder(folder_, recording_.id);
+    }
+    store::update_manifest(folder_, recording_);
+    store::seal(folder_);
+  }
+
+  void print_summary(const launch::Outcome& outcome) const {
+    // As a rank, this process may end a moment before the others do.
+    const auto deadline = std::chrono::steady_clock::now() + (as_rank_ ? 500ms : 0ms);
+    for (;; std::this_thread::sleep_for(10ms)) {
+      Run run = store::open(folder_, {store::Depth::definitions, outcome.status != 0});
+      run.job_end = run.job_end.value_or(run.span.end);
+      const Report report = make_summary(run, choose_window(run, {}, true));
+      if (!report.stops.empty() && std::chrono::steady_clock::now() < deadline) continue;
+      std::fputs(summary_text(report, Style(stderr)).c_str(), stderr);
+      return;
+    }
+  }
+
+  std::string why_empty(const launch::Outcome& outcome) const {
+    const store::Catalog catalog = store::read_catalog(folder_, store::Depth::definitions);
+    if (!catalog.notes.empty()) return catalog.notes.front().text;
+    for (const std::string& word : recording_.command) {
+      const std::optional<Path> program = launch::find_program(word);
+      if (program && launch::is_static_executable(*program)) {
+        return word +
+               " is linked statically, so the recorder cannot enter it. Link it dynamically.";
+      }
+    }
+    if (outcome.status != 0) return "The command failed before any process had started MPI.";
+    return "No process called MPI_Init in a shared MPI library.";
+  }
+
+  std::string output_;
+  bool force_ = false;
+  std::optional<double> start_, duration_;
+  format::Settings settings_{.max_size = std::uint64_t{4} << 30};
+  format::RecordingRecord recording_{.source = "Parallax"};
+  Path folder_;
+  bool as_rank_ = false;
+};
+
+}  // namespace
+
+std::unique_ptr<Command> record_command() {
+  return std::make_unique<RecordCommand>();
+}
+
+}  // namespace parallax::cli

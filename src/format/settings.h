@@ -1,0 +1,31 @@
+// What `parallax record` and the recorder must agree on while a job runs.
+#pragma once
+
+#include <optional>
+
+#include "format/basics.h"
+
+namespace parallax::format {
+
+/// Open MPI sends to other hosts only the variables whose names start with OMPI_.
+constexpr const char* kSettingsVariable = "OMPI_PARALLAX_RECORD";
+
+struct Settings {
+  std::string id;
+  std::string folder;  ///< absolute
+  std::uint64_t max_size = 0;
+  Nanos start = 0;     ///< after MPI_Init
+  Nanos duration = 0;  ///< 0 means "to the end"
+
+  std::string text() const;
+  static std::optional<Settings> from_environment();
+};
+
+/// The same number in every process that one launcher command started, on any host. Nothing
+/// outside a launcher, or under one that does not name its jobs.
+std::optional<std::uint64_t> launch_key();
+
+/// This process's rank as its launcher announces it. Nothing outside a launcher.
+std::optional<Rank> launch_rank();
+
+}  // namespace parallax::format

@@ -1,0 +1,70 @@
+#include "launch/installation.h"
+
+#include <gelf.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <memory>
+#include <sstream>
+
+namespace parallax::launch {
+namespace {
+
+void put_first(const char* variable, const std::string& item, char separator,
+               const char* if_unset = "") {
+  const char* old = std::getenv(variable);
+  const std::string rest = old != nullptr ? old : if_unset;
+  ::setenv(variable, (rest.empty() ? item : item + separator + rest).c_str(), 1);
+}
+
+}  // namespace
+
+Path recorder_library(const std::string& family) {
+  const Path prefix = std::filesystem::read_symlink("/proc/self/exe").parent_path().parent_path();
+  return prefix / PARALLAX_LIBRARY_DIR /
+         (family.empty() ? "libparallax.so" : "libparallax-" + family + ".so");
+}
+
+void export_recorder(const format::Settings& settings) {
+  const Path library = recorder_library();
+  // The loader splits LD_PRELOAD at blanks, but not LD_LIBRARY_PATH.
+  const bool has_blank = library.string().find(' ') != std::string::npos;
+  if (has_blank) put_first("LD_LIBRARY_PATH", library.parent_path(), ':');
+  put_first("LD_PRELOAD", has_blank ? library.filename() : library, ':');
+  ::setenv(format::kSettingsVariable, settings.text().c_str(), 1);
+  // For Open MPI 5. Hydra and srun send the whole environment; for Open MPI 4 see the recorder.
+  put_first("PMIX_MCA_pmdl_ompi_include_envars",
+            has_blank ? "LD_PRELOAD,LD_LIBRARY_PATH" : "LD_PRELOAD", ',', "OMPI_*,OPAL_*");
+}
+
+std::optional<Path> find_program(const std::string& command) {
+  const char* search = std::getenv("PATH");
+  const bool has_folder = command.find('/') != std::string::npos;
+  std::istringstream folders(has_folder || search == nullptr ? "." : search);
+  for (std::string folder; std::getline(folders, folder, ':');) {
+    const Path path = has_folder ? Path(command) : Path(folder) / command;
+    std::error_code ignored;
+    if (is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0) return path;
+  }
+  return std::nullopt;
+}
+
+bool is_static_executable(const Path& program) {
+  if (::access(program.c_str(), R_OK) != 0) return false;
+  const File file = File::open(program);
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_begin(file.descriptor(), ELF_C_READ, nullptr),
+                                                elf_end);
+  std::size_t count = 0;
+  if (!elf || elf_getphdrnum(elf.get(), &count) != 0) return false;
+  for (std::size_t index = 0; index < count; ++index) {
+    GElf_Phdr segment;
+    if (gelf_getphdr(elf.get(), static_cast<int>(index), &segment) == nullptr ||
+        segment.p_type == PT_INTERP) {
+      return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace parallax::launch

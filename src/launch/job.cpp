@@ -1,0 +1,137 @@
+#include "launch/job.h"
+
+#include <fcntl.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <csignal>
+
+namespace parallax::launch {
+namespace {
+
+Outcome failed_start(int error) {
+  return {.status = error == ENOENT ? 127 : 126, .start_error = error};
+}
+
+sigset_t set_of(std::initializer_list<int> signals) {
+  sigset_t set;
+  ::sigemptyset(&set);
+  for (const int signal : signals) ::sigaddset(&set, signal);
+  return set;
+}
+
+/// A signal for the whole process group, or the whole batch job, reaches the command by itself, and
+/// a second copy would matter: two Ctrl-C make mpirun skip its clean-up. Nothing in a signal says
+/// who else got it, so an idle process stands beside the command and is asked.
+class Witness {
+ public:
+  /// The signals must be blocked already.
+  Witness() {
+    std::array<int, 2> ends{};
+    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+    pid_ = ::fork();
+    if (pid_ == 0) {
+      ::close(ends[0]);
+      // `pkill parallax` is meant for the job, and must not look like a signal to the group.
+      ::prctl(PR_SET_NAME, "signal-witness");
+      answer(ends[1]);
+    }
+    ::close(ends[1]);
+    socket_ = ends[0];
+  }
+  Witness(const Witness&) = delete;
+  ~Witness() {
+    if (socket_ >= 0) ::close(socket_);
+    if (pid_ <= 0) return;
+    ::kill(pid_, SIGKILL);
+    ::waitpid(pid_, nullptr, 0);
+  }
+
+  bool also_got(int signal) const {
+    auto byte = static_cast<char>(signal);
+    return ::send(socket_, &byte, 1, MSG_NOSIGNAL) == 1 && ::read(socket_, &byte, 1) == 1 &&
+           byte != 0;
+  }
+
+ private:
+  [[noreturn]] static void answer(int socket) {
+    // A batch system signals a job's processes one after another.
+    const timespec patience{0, 50'000'000};
+    for (char byte = 0; ::read(socket, &byte, 1) == 1;) {
+      const sigset_t asked = set_of({byte});
+      byte = ::sigtimedwait(&asked, nullptr, &patience) > 0 ? 1 : 0;
+      ::send(socket, &byte, 1, MSG_NOSIGNAL);
+    }
+    ::_exit(0);
+  }
+
+  pid_t pid_ = -1;
+  int socket_ = -1;
+};
+
+Outcome wait_for(pid_t job, const sigset_t& watched, const Witness& witness) {
+  int status = 0;
+  while (::waitpid(job, &status, WNOHANG) == 0) {
+    const int signal = ::sigwaitinfo(&watched, nullptr);
+    if (signal > 0 && signal != SIGCHLD && !witness.also_got(signal)) ::kill(job, signal);
+  }
+  if (WIFSIGNALED(status)) return {.status = 128 + WTERMSIG(status), .signal = WTERMSIG(status)};
+  return {.status = WEXITSTATUS(status)};
+}
+
+}  // namespace
+
+Outcome become(const std::vector<std::string>& command) {
+  std::vector<char*> arguments;
+  arguments.reserve(command.size() + 1);
+  for (const std::string& word : command) arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  ::execvp(arguments.front(), arguments.data());
+  return failed_start(errno);
+}
+
+Outcome run_job(const std::vector<std::string>& command, bool die_together) {
+  const sigset_t watched = set_of(
+      {SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM, SIGXCPU, SIGURG});
+  sigset_t original;
+  ::sigprocmask(SIG_BLOCK, &watched, &original);
+  // If our caller ignores SIGCHLD, the kernel would discard the job's status.
+  const auto on_child = std::signal(SIGCHLD, SIG_DFL);
+  const Witness witness;
+  std::array<int, 2> failure{};
+  const pid_t job = ::pipe2(failure.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
+  if (job < 0) return failed_start(errno);
+  if (job == 0) {
+    if (die_together) ::prctl(PR_SET_PDEATHSIG, SIGKILL);
+    std::signal(SIGCHLD, on_child);
+    ::sigprocmask(SIG_SETMASK, &original, nullptr);
+    const int error = become(command).start_error;
+    ::_exit(::write(failure[1], &error, sizeof error) < 0 ? 126 : 127);
+  }
+  ::close(failure[1]);
+  int error = 0;
+  const bool never_ran = ::read(failure[0], &error, sizeof error) == sizeof error;
+  ::close(failure[0]);
+  // The signals stay blocked: one that ended the job must not cut the summary and sealing short.
+  const Outcome outcome = wait_for(job, watched, witness);
+  return never_ran ? failed_start(error) : outcome;
+}
+
+int pass_on(const Outcome& outcome) {
+  if (outcome.signal != 0) {
+    const rlimit no_core{};
+    ::setrlimit(RLIMIT_CORE, &no_core);
+    std::signal(outcome.signal, SIG_DFL);
+    const sigset_t own = set_of({outcome.signal});
+    ::sigprocmask(SIG_UNBLOCK, &own, nullptr);
+    std::raise(outcome.signal);
+  }
+  return outcome.status;
+}
+
+}  // namespace parallax::launch

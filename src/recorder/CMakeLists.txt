@@ -1,0 +1,32 @@
+# libparallax.so is preloaded into every process of a job and links no MPI. It loads one back end,
+# libparallax-ABI.so, when the process first calls MPI. Both need libc alone.
+enable_language(ASM)
+include(${PROJECT_SOURCE_DIR}/cmake/find_mpis.cmake)
+find_library(ZSTD_ARCHIVE libzstd.a HINTS ${zstd_LIBRARY_DIRS} REQUIRED)
+parallax_publish_headers(recorder headers)
+
+function(parallax_recorder_library target output exports)
+  add_library(${target} SHARED ${ARGN})
+  target_include_directories(${target} PRIVATE ${headers})
+  target_link_libraries(${target} PRIVATE parallax_format ${ZSTD_ARCHIVE} tsl::robin_map
+                                          Threads::Threads ${CMAKE_DL_LIBS})
+  set(script ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
+  target_compile_options(${target} PRIVATE -ffunction-sections -fno-semantic-interposition -fno-plt)
+  target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
+                      LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${script})
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${output} LINK_DEPENDS ${script}
+                                             VISIBILITY_INLINES_HIDDEN ON SKIP_BUILD_RPATH ON)
+  install(TARGETS ${target} LIBRARY DESTINATION ${PARALLAX_LIBRARY_DIR})
+  add_dependencies(parallax ${target})
+endfunction()
+
+file(GLOB front_sources CONFIGURE_DEPENDS core/*.cpp dispatch/*.cpp dispatch/*.S)
+parallax_recorder_library(recorder parallax dispatch/exports.map ${front_sources})
+
+file(GLOB backend_sources CONFIGURE_DEPENDS mpi/*.cpp)
+foreach(abi IN LISTS PARALLAX_MPI_ABIS)
+  parallax_recorder_library(recorder_${abi} parallax-${abi} mpi/exports.map ${backend_sources})
+  target_include_directories(recorder_${abi} SYSTEM PRIVATE ${PARALLAX_${abi}_INCLUDE})
+  target_compile_definitions(recorder_${abi} PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(recorder_${abi} PRIVATE recorder)
+endforeach()

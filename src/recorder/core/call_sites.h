@@ -1,0 +1,87 @@
+// Finds the place in the user's code that made an MPI call. For C that is the return address. A
+// Fortran call arrives through one to three functions of MPI's bindings: their frames are measured
+// once with the unwinder, and from then on stepped over with two loads each.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <atomic>
+
+#include "recorder/core/definitions.h"
+
+namespace parallax::recorder {
+
+/// Where a function with a frame pointer keeps it: __builtin_frame_address(0).
+struct FrameRecord {
+  std::uintptr_t caller_frame;
+  std::uintptr_t return_address;
+};
+
+/// Changes whenever a library may have been unloaded, since its addresses can then be reused.
+extern std::atomic<std::uint64_t> unload_count;
+
+/// One for each thread.
+class CallSites {
+ public:
+  explicit CallSites(Definitions& definitions) : definitions_(definitions) {}
+
+  /// `frame` is the wrapper's, and `stack` its caller's stack pointer. Also defines `region`.
+  SiteId find(RegionId region, const FrameRecord* frame, std::uintptr_t stack) noexcept {
+    Position at{frame->return_address, stack, frame->caller_frame};
+    while (unloads_seen_ == unload_count.load(std::memory_order_relaxed)) {
+      const auto known = steps_.find(key(region, at.address));
+      if (known == steps_.end()) break;
+      const Step& step = known->second;
+      if (step.frame_size == 0) [[likely]] {
+        return step.site;
+      }
+      at = step.caller_of(at);
+    }
+    return learn(region, frame->return_address);
+  }
+
+  /// A function's state at a call.
+  struct Position {
+    std::uintptr_t address;
+    std::uintptr_t stack;
+    std::uintptr_t frame;
+  };
+
+  /// A site, or (frame_size != 0) how to get from a binding's function to its caller.
+  struct Step {
+    static constexpr std::uint32_t kNotSaved = ~0U;
+    SiteId site = kUnknownSite;
+    /// Offsets from the frame pointer if the function keeps one, or else from the stack pointer.
+    bool from_frame = false;
+    std::uint32_t frame_size = 0;
+    std::uint32_t address_slot = 0;
+    std::uint32_t frame_slot = kNotSaved;
+
+    Position caller_of(const Position& at) const {
+      const std::uintptr_t base = from_frame ? at.frame : at.stack;
+      return {word_at(base + address_slot), base + frame_size,
+              frame_slot == kNotSaved ? at.frame : word_at(base + frame_slot)};
+    }
+  };
+
+  static std::uintptr_t word_at(std::uintptr_t address) {
+    return *reinterpret_cast<const std::uintptr_t*>(address);
+  }
+
+ private:
+  struct Hash {
+    std::size_t operator()(std::uint64_t key) const { return key * 0x9E3779B97F4A7C15U >> 40; }
+  };
+  static std::uint64_t key(RegionId region, std::uintptr_t address) {
+    return address ^ std::uint64_t{region} << 52;
+  }
+
+  SiteId learn(RegionId region, std::uintptr_t address) noexcept;
+  SiteId learn_binding(RegionId region, std::uintptr_t address);
+
+  Definitions& definitions_;
+  std::uint64_t unloads_seen_ = 0;
+  tsl::robin_map<std::uint64_t, Step, Hash> steps_;
+};
+
+}  // namespace parallax::recorder

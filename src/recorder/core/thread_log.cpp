@@ -1,0 +1,173 @@
+#include "recorder/core/thread_log.h"
+
+#include <utility>
+
+#include "recorder/core/shield.h"
+
+namespace parallax::recorder {
+namespace {
+
+using format::LiveBuffer;
+using format::LiveRow;
+
+/// Folding hides when each poll happened, so a fold is kept short enough for any window.
+constexpr double kFoldNanos = 10e6;
+constexpr std::uint32_t kMaxSitesInFold = 32;
+/// A shorter pause between two failed polls is the loop and the recorder, and no work.
+constexpr double kSpinGapNanos = 100;
+
+}  // namespace
+
+ThreadLog::ThreadLog(ProcessFile& file, Definitions& definitions, std::uint32_t thread, Nanos begin,
+                     Span kept, bool may_map)
+    : store_(file, thread, begin, kept, may_map), live_(store_.buffer()), sites_(definitions) {
+  const double nanos_per_tick = live_.checkpoint(progress_).scale.nanos_per_tick;
+  fold_length_ = static_cast<Ticks>(kFoldNanos / nanos_per_tick);
+  spin_gap_ = static_cast<Ticks>(kSpinGapNanos / nanos_per_tick);
+  definitions.define_region(kWritingRegion);
+}
+
+[[gnu::always_inline]] inline std::uint32_t ThreadLog::intern() {
+  const std::uint32_t op = dictionary_.intern(live_.ops.data(), live_.parts.data(), op_count_);
+  if (op == op_count_) {
+    ++op_count_;
+    part_count_ += op_->part_count;
+    if (op_count_ == LiveBuffer::kMaxOps || part_count_ > LiveBuffer::kMaxParts - kAssuredParts) {
+      due_ = 0;
+    }
+  }
+  return op;
+}
+
+[[gnu::always_inline]] inline void ThreadLog::append(const LiveRow& row) {
+  live_.rows[rows()] = row;
+  live_.progress.store(++progress_, std::memory_order_release);
+  if (rows() == LiveBuffer::kMaxRows) due_ = 0;
+}
+
+[[gnu::always_inline]] inline void ThreadLog::leave_call(Ticks end) {
+  live_.open_since.store(0, std::memory_order_release);
+  frame_ = nullptr;
+  if (end >= due_) [[unlikely]] {
+    tend(end);
+  }
+}
+
+void ThreadLog::commit() noexcept {
+  fold_until_ = 0;
+  if (!overflow_.empty()) [[unlikely]] {
+    return commit_oversized();
+  }
+  const std::uint32_t op = intern();
+  const Ticks end = ticks();
+  append({begin_, end, 0, 0, op});
+  leave_call(end);
+}
+
+void ThreadLog::commit_failed_poll() noexcept {
+  const Ticks end = ticks();
+  const Ticks begin =
+      begin_ - last_poll_end_ < spin_gap_ && fold_until_ != 0 ? last_poll_end_ : begin_;
+  last_poll_end_ = end;
+  if (end >= fold_until_ || rows() - fold_first_ > kMaxSitesInFold) {
+    fold_first_ = rows();
+    fold_until_ = end + fold_length_;
+  }
+  // A thread that moves to another core can see the counter a few ticks behind.
+  const Ticks inside = end > begin ? end - begin : 0;
+  for (std::uint32_t index = fold_first_; index < rows(); ++index) {
+    LiveRow& row = live_.rows[index];
+    const Op& op = live_.ops[row.op];
+    if (op.site != op_->site || op.region != op_->region) continue;
+    row.end = end;
+    row.inside += inside;
+    ++row.polls;
+    return leave_call(end);
+  }
+  clear_parts();
+  op_->form = Form::polls;
+  append({begin, end, inside, 1, intern()});
+  leave_call(end);
+}
+
+void ThreadLog::tend(Ticks now) noexcept {
+  if (rows() == LiveBuffer::kMaxRows || op_count_ == LiveBuffer::kMaxOps ||
+      part_count_ > LiveBuffer::kMaxParts - kAssuredParts) {
+    flush();
+    note_writing(now);
+  } else {
+    shielded([this] { store_.refresh_rate(); });
+  }
+  // The rate's error shrinks with the process's age, so measure it each time the age has doubled.
+  due_ = now + (now - clock_origin().tick);
+}
+
+format::LiveView ThreadLog::buffered() const {
+  return {std::span(live_.rows).first(rows()), live_.ops, live_.parts};
+}
+
+void ThreadLog::retire(const format::LiveView& rows) {
+  if (!rows.rows.empty()) store_.retire(rows);
+  progress_ = live_.progress.load(std::memory_order_relaxed);
+  op_count_ = 0;
+  part_count_ = 0;
+  fold_until_ = 0;
+  dictionary_.clear();
+}
+
+void ThreadLog::flush() noexcept {
+  if (!shielded([this] { retire(buffered()); })) give_up();
+}
+
+void ThreadLog::note_writing(Ticks begin) {
+  if (has_given_up()) return;
+  op_ = &live_.ops[op_count_];
+  *op_ = {.region = kWritingRegion, .first_part = part_count_};
+  append({begin, ticks(), 0, 0, intern()});
+}
+
+/// A call with more parts than the buffer has room for becomes a chunk of its own.
+void ThreadLog::commit_oversized() noexcept {
+  const LiveRow row{begin_, ticks(), 0, 0, 0};
+  live_.open_since.store(0, std::memory_order_release);
+  frame_ = nullptr;
+  const bool written = shielded([&] {
+    std::vector<Part> all = std::exchange(overflow_, {});
+    all.insert(all.begin(), parts().begin(), parts().end());
+    const Op op{op_->region, op_->site, 0, static_cast<std::uint32_t>(all.size())};
+    retire(buffered());
+    retire({{&row, 1}, {&op, 1}, all});
+  });
+  if (!written) give_up();
+  note_writing(row.end);
+}
+
+void ThreadLog::give_up() noexcept {
+  live_.open_since.store(0, std::memory_order_release);
+  live_.fate = format::Fate::running;
+  live_.stop = format::Stop::recorder_failed;
+}
+
+std::uint32_t ThreadLog::measure_call_cost(RegionId region) {
+  constexpr int kCalls = 32;
+  const Ticks due = std::exchange(due_, ~Ticks{0});
+  Ticks best = ~Ticks{0};
+  for (int attempt = 0; attempt < 4; ++attempt) {
+    const Ticks start = ticks();
+    for (int call = 0; call < kCalls; ++call) {
+      begin_ = ticks();
+      op_ = &live_.ops[op_count_];
+      *op_ = {.region = region, .first_part = part_count_};
+      add({});
+      commit();
+    }
+    best = std::min(best, ticks() - start);
+    live_.progress.store(0, std::memory_order_release);
+    retire({});
+  }
+  due_ = due;
+  return static_cast<std::uint32_t>(
+      live_.checkpoint(progress_).scale.duration(static_cast<std::int64_t>(1000 * best / kCalls)));
+}
+
+}  // namespace parallax::recorder

@@ -1,0 +1,127 @@
+#include "recorder/core/thread_store.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "format/layout.h"
+
+namespace parallax::recorder {
+
+using format::Fate;
+using format::LiveBuffer;
+using format::Stop;
+
+ThreadStore::ThreadStore(ProcessFile& file, std::uint32_t thread, Nanos begin, Span kept,
+                         bool may_map)
+    : file_(file), thread_(thread), kept_(kept) {
+  const std::string live_path = leftover_path(format::kLiveSuffix);
+  void* memory = may_map ? OutputFile(live_path).map(sizeof(LiveBuffer)) : nullptr;
+  mapped_ = memory != nullptr;
+  if (!mapped_) {
+    if (may_map) ::unlink(live_path.c_str());
+    memory = ::mmap(nullptr, sizeof(LiveBuffer), PROT_READ | PROT_WRITE,
+                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) throw std::bad_alloc();
+  }
+  buffer_ = static_cast<LiveBuffer*>(memory);
+  buffer_->version = format::kVersion;
+  buffer_->fate = Fate::last_seen;
+  buffer_->thread = thread;
+  buffer_->checkpoints[0].scale = clock_origin();
+  buffer_->checkpoints[0].calls_end = begin;
+  refresh_rate();
+  std::atomic_ref(buffer_->magic).store(LiveBuffer::kMagicNumber, std::memory_order_release);
+}
+
+ThreadStore::~ThreadStore() {
+  ::munmap(buffer_, sizeof(LiveBuffer));
+}
+
+std::string ThreadStore::leftover_path(std::string_view suffix) const {
+  return file_.path() + "." + std::to_string(thread_) + std::string(suffix);
+}
+
+void ThreadStore::retire(const format::LiveView& rows) {
+  const std::lock_guard lock(mutex_);
+  const std::uint64_t progress = buffer_->progress.load(std::memory_order_relaxed);
+  const std::uint64_t emptied = ((progress >> 32) + 1) << 32;
+  const format::Checkpoint& previous = buffer_->checkpoint(progress);
+  format::Checkpoint& next = buffer_->checkpoints[emptied >> 32 & 1];
+
+  // The rows lie between two readings of the clock, so their times are interpolated.
+  next.scale = read_clock(previous.scale);
+  format::to_chunk(rows, next.scale, previous.calls_end, chunk_);
+  next.scale.nanos_per_tick = read_clock().nanos_per_tick;
+  next.calls_end = chunk_.span.end;
+  format::count_uses(chunk_, chunk_.span, uses_);
+  totals_.add(chunk_, uses_, previous, next);
+  if (chunk_.span.end < kept_.begin) {
+    skipped_.add(chunk_, uses_);
+  } else if (!closed_ && buffer_->stop == Stop::none && kept_.touches(chunk_.span)) {
+    append_chunk(format::encode_calls(chunk_, thread_, columns_));
+  }
+  buffer_->progress.store(emptied, std::memory_order_release);
+}
+
+void ThreadStore::append_chunk(const format::Frame& chunk) {
+  if (buffer_->stop != Stop::none || !kept_.touches({chunk.header.begin, chunk.header.end})) return;
+  if (const auto skipped = skipped_.take(thread_)) file_.define(format::encode(*skipped));
+  const int error = file_.append(chunk);
+  if (error == 0) return;
+  const bool over_budget = error == ProcessFile::kOverBudget;
+  buffer_->stop_errno = over_budget ? 0 : error;
+  buffer_->stop = over_budget ? Stop::size_limit : Stop::write_failed;
+}
+
+void ThreadStore::refresh_rate() {
+  const std::lock_guard lock(mutex_);
+  buffer_->checkpoints[buffer_->progress >> 32 & 1].scale.nanos_per_tick =
+      read_clock().nanos_per_tick;
+}
+
+std::vector<format::Frame> ThreadStore::snapshot(Fate fate) {
+  // After a failure of the recorder, nothing is known of the rest of the thread's life.
+  if (buffer_->stop != Stop::recorder_failed) {
+    buffer_->ended_at = clock_now();
+    buffer_->fate = fate;
+  }
+  return format::to_frames(*buffer_, columns_);
+}
+
+void ThreadStore::save() {
+  refresh_rate();
+  const std::lock_guard lock(mutex_);
+  if (mapped_ || closed_) return;
+  format::FrameSequence sequence;
+  std::string bytes;
+  const bool finalized = buffer_->milestones.finalize_begin != 0;
+  for (const format::Frame& frame : snapshot(finalized ? Fate::last_seen : Fate::saved)) {
+    sequence.append(frame, bytes);
+  }
+  if (!tail_) tail_.emplace(leftover_path(format::kTailSuffix));
+  if (tail_->write(saves_ % 2 * format::kSecondTailOffset, bytes) == 0) ++saves_;
+}
+
+void ThreadStore::append_state() {
+  const std::lock_guard lock(mutex_);
+  if (!closed_) file_.append(snapshot(Fate::last_seen).back());
+}
+
+void ThreadStore::close() {
+  refresh_rate();
+  const std::lock_guard lock(mutex_);
+  if (closed_) return;
+  closed_ = true;
+  std::vector<format::Frame> frames = snapshot(Fate::ended);
+  if (frames.size() > 1) {
+    const Stop before = buffer_->stop;
+    append_chunk(frames.front());
+    if (buffer_->stop != before) frames = snapshot(Fate::ended);
+  }
+  // On a full disk the mapped buffer stays, as the only record of the totals.
+  if (file_.append(frames.back()) != 0) return;
+  if (mapped_) ::unlink(leftover_path(format::kLiveSuffix).c_str());
+  if (tail_) ::unlink(tail_->path().c_str());
+}
+
+}  // namespace parallax::recorder

@@ -1,0 +1,54 @@
+// Owns a thread's live buffer, and moves its content to disk.
+#pragma once
+
+#include "recorder/core/clock.h"
+#include "recorder/core/output_file.h"
+#include "recorder/core/running_totals.h"
+
+namespace parallax::recorder {
+
+class ThreadStore {
+ public:
+  /// Maps the buffer to a file if that is safe. Chunks that do not touch `kept` are only counted.
+  ThreadStore(ProcessFile& file, std::uint32_t thread, Nanos begin, Span kept, bool may_map);
+  ThreadStore(const ThreadStore&) = delete;
+  ~ThreadStore();
+
+  format::LiveBuffer& buffer() { return *buffer_; }
+  bool survives_a_kill() const { return mapped_; }
+
+  /// Writes `rows` as a chunk, adds them to the totals and empties the buffer. Only the buffer's
+  /// own thread calls this; any thread may call the rest.
+  void retire(const format::LiveView& rows);
+  /// Measures the rate of ticks anew, for the rows that a kill would leave in the buffer.
+  void refresh_rate();
+  /// Copies an unmapped buffer to disk.
+  void save();
+  /// Appends the thread's state to the process's file, for readers that cannot see the buffer.
+  void append_state();
+  /// Writes what is left. Later rows are ignored.
+  void close();
+
+ private:
+  std::string leftover_path(std::string_view suffix) const;
+  void append_chunk(const format::Frame& chunk);
+  std::vector<format::Frame> snapshot(format::Fate fate);
+
+  ProcessFile& file_;
+  std::uint32_t thread_;
+  Span kept_;
+  format::LiveBuffer* buffer_ = nullptr;
+  bool mapped_ = false;
+
+  std::mutex mutex_;
+  bool closed_ = false;
+  std::optional<OutputFile> tail_;
+  std::uint64_t saves_ = 0;
+  format::ColumnWriter columns_;
+  CallChunk chunk_;
+  std::vector<format::OpUse> uses_;
+  RunningTotals totals_;
+  SkippedCounts skipped_;
+};
+
+}  // namespace parallax::recorder

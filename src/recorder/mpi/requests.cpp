@@ -1,0 +1,191 @@
+#include "recorder/mpi/requests.h"
+
+#include "recorder/mpi/operation_table.h"
+
+namespace parallax::backend {
+namespace {
+
+struct Persistent {
+  std::vector<Part> parts;
+  std::shared_ptr<const Peers> peers;
+};
+
+struct Registry {
+  SharedState guard;
+  OperationTable requests;
+  OperationTable messages;
+  tsl::robin_map<std::uint64_t, Persistent, HandleHash> persistent;
+  std::atomic<RequestId> last_id = kNoRequest;
+};
+Registry* registry;
+
+RequestId take_id(ThreadLog& log) {
+  std::vector<RequestId>& free_ids = state_of(log).free_ids;
+  if (free_ids.empty()) {
+    const RequestId id = ++registry->last_id;
+    return id == kNoRequest ? ++registry->last_id : id;
+  }
+  std::ranges::pop_heap(free_ids, std::greater());
+  const RequestId id = free_ids.back();
+  free_ids.pop_back();
+  return id;
+}
+
+/// An id is used again only by the thread that both started and ended its last use. A reader can
+/// then tell the uses apart without trusting the order of two threads' times.
+void return_id(ThreadLog& log, const Operation& operation, RequestId id) {
+  if (operation.thread != log.number()) return;
+  std::vector<RequestId>& free_ids = state_of(log).free_ids;
+  free_ids.push_back(id);
+  std::ranges::push_heap(free_ids, std::greater());
+}
+
+void begin_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle,
+                     std::span<Part> parts, const std::shared_ptr<const Peers>& peers) {
+  if (parts.empty()) return;
+  const std::lock_guard lock(registry->guard);
+  Operation& operation = table.add(handle, mpi.concurrent ? recorder::ticks() : 0);
+  operation.thread = log.number();
+  for (Part& part : parts) {
+    if (part.kind == PartKind::receive_post) {
+      part.request = take_id(log);
+      operation.receive = part;
+      if (part.peer == kAny) operation.peers = peers;
+    } else if (part.kind != PartKind::joined && part.kind != PartKind::neighbour) {
+      if (operation.id == kNoRequest) operation.id = take_id(log);
+      part.request = operation.id;
+      operation.is_send = part.kind == PartKind::send;
+    }
+  }
+}
+
+bool take_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle, Operation& taken) {
+  const std::lock_guard lock(registry->guard);
+  return table.take(handle, log.begin(), taken);
+}
+
+void end_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle,
+                   const MPI_Status& status) {
+  Operation operation;
+  if (!take_operation(log, table, handle, operation)) return;
+  // The status of anything but a message may be left unset.
+  const bool cancelled = operation.cancel_requested && was_cancelled(status);
+  if (operation.id != kNoRequest) {
+    const PartKind kind = operation.is_send ? PartKind::send_done : PartKind::done;
+    log.add({.kind = cancelled ? PartKind::cancelled : kind, .request = operation.id});
+    return_id(log, operation, operation.id);
+  }
+  if (Part& part = operation.receive; part.request != kNoRequest) {
+    if (cancelled) {
+      part = {.kind = PartKind::cancelled, .request = part.request};
+    } else {
+      deliver(part, status, operation.peers.get());
+    }
+    log.add(part);
+    return_id(log, operation, part.request);
+  }
+}
+
+}  // namespace
+
+ThreadState& create_thread_state(ThreadLog& log) {
+  log.backend_state = {new ThreadState,
+                       [](void* state) { delete static_cast<ThreadState*>(state); }};
+  return state_of(log);
+}
+
+namespace requests {
+
+void start() {
+  registry = new Registry;
+}
+
+void track(ThreadLog& log, MPI_Request handle, const Communicator* comm) {
+  if (comm != nullptr)
+    begin_operation(log, registry->requests, bits_of(handle), log.parts(), comm->peers);
+}
+
+void define_persistent(ThreadLog& log, MPI_Request handle, const Communicator* comm) {
+  Persistent definition{{log.parts().begin(), log.parts().end()},
+                        comm == nullptr ? nullptr : comm->peers};
+  log.clear_parts();
+  const std::lock_guard lock(registry->guard);
+  std::swap(registry->persistent[bits_of(handle)], definition);
+}
+
+void start_persistent(ThreadLog& log, MPI_Request handle) {
+  std::unique_lock lock(registry->guard);
+  auto found = registry->persistent.find(bits_of(handle));
+  if (found == registry->persistent.end()) return;
+  // Only one thread may use a request at a time, and the parts stay where they are as the map
+  // grows.
+  const std::span parts(found.value().parts);
+  const std::shared_ptr<const Peers> peers = found->second.peers;
+  lock.unlock();
+  begin_operation(log, registry->requests, bits_of(handle), parts, peers);
+  for (const Part& part : parts) log.add(part);
+}
+
+void await(ThreadLog& log, std::span<const MPI_Request> handles) {
+  const std::lock_guard lock(registry->guard);
+  for (const MPI_Request handle : handles) {
+    const Operation* operation = registry->requests.latest(bits_of(handle));
+    if (operation == nullptr) continue;
+    for (const RequestId id : {operation->id, operation->receive.request}) {
+      if (id != kNoRequest) log.add({.kind = PartKind::awaited, .request = id});
+    }
+  }
+}
+
+void complete(ThreadLog& log, MPI_Request handle, const MPI_Status& status) {
+  end_operation(log, registry->requests, bits_of(handle), status);
+}
+
+void note_cancel(MPI_Request handle) {
+  const std::lock_guard lock(registry->guard);
+  if (Operation* operation = registry->requests.latest(bits_of(handle))) {
+    operation->cancel_requested = true;
+  }
+}
+
+void release(ThreadLog& log, MPI_Request handle) {
+  Persistent definition;
+  {
+    const std::lock_guard lock(registry->guard);
+    if (auto found = registry->persistent.find(bits_of(handle));
+        found != registry->persistent.end()) {
+      std::swap(found.value(), definition);
+      registry->persistent.erase(found);
+    }
+  }
+  Operation operation;
+  if (!take_operation(log, registry->requests, bits_of(handle), operation)) return;
+  for (Part part : {Part{.request = operation.id}, operation.receive}) {
+    if (part.request == kNoRequest) continue;
+    part.kind = operation.cancel_requested ? PartKind::cancelled : PartKind::released;
+    log.add(part);
+    return_id(log, operation, part.request);
+  }
+}
+
+void track_message(ThreadLog& log, MPI_Message handle, Part posted) {
+  begin_operation(log, registry->messages, bits_of(handle), {&posted, 1}, nullptr);
+  log.add(posted);
+}
+
+void complete_message(ThreadLog& log, MPI_Message handle, const MPI_Status& status) {
+  end_operation(log, registry->messages, bits_of(handle), status);
+}
+
+void hand_over_message(ThreadLog& log, MPI_Message from, MPI_Request to) {
+  Operation probed;
+  if (!take_operation(log, registry->messages, bits_of(from), probed)) return;
+  const std::lock_guard lock(registry->guard);
+  Operation& operation =
+      registry->requests.add(bits_of(to), mpi.concurrent ? recorder::ticks() : 0);
+  operation.thread = probed.thread;
+  operation.receive = probed.receive;
+}
+
+}  // namespace requests
+}  // namespace parallax::backend
