@@ -1,7 +1,7 @@
 # Each NAME.cpp here is the libFuzzer target fuzz_NAME; scripts/fuzz builds and runs it.
 add_library(fuzz_support STATIC EXCLUDE_FROM_ALL ../support/scratch.cpp support/exercise.cpp)
 target_include_directories(fuzz_support PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(fuzz_support PUBLIC parallax_import parallax_analysis)
+target_link_libraries(fuzz_support PUBLIC parallax_import parallax_present)
 
 add_custom_target(fuzzers)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)

@@ -1,7 +1,10 @@
 #include "tests/fuzz/support/exercise.h"
 
-#include "analysis/report.h"
 #include "import/importer.h"
+#include "present/profile_json.h"
+#include "present/profile_text.h"
+#include "present/report_json.h"
+#include "present/report_text.h"
 #include "store/open.h"
 #include "store/parallel.h"
 #include "tests/support/scratch.h"
@@ -25,7 +28,21 @@ Path scratch_file(const std::string& name, std::string_view bytes) {
 void exercise_run(const Path& path) {
   try {
     const Run run = store::open(path, {.resolve_symbols = false});
-    make_report(run, choose_window(run, {}));
+    const Window window = choose_window(run, {});
+    const Report report = make_report(run, window);
+    report_text(report, {});
+    report_json(report);
+
+    Breakdown breakdown = make_breakdown(run, window, {.tree = true});
+    const LineChoice choice{.limit = 4};
+    choose_lines(run, choice, breakdown.exact);
+    if (breakdown.sampled) choose_lines(run, choice, *breakdown.sampled);
+    const std::vector<UserEvent> events = sum_user_events(run);
+    for (const ProfileView view : {ProfileView::sites, ProfileView::tree}) {
+      profile_text(breakdown, {view}, {});
+    }
+    events_text(events, {});
+    profile_json(breakdown, events, true);
   } catch (const Error&) {
   }
 }
