@@ -48,6 +48,7 @@ std::optional<std::string_view> TextLines::next() {
     if (line_++ == 0 && line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
     if (line.find('\0') != std::string_view::npos) fail("this is not plain text: it has NUL bytes");
     line = trimmed(line);
+    if (line_ == 1 && line.find('\r') != std::string_view::npos) fail("lines end with CR alone");
     if (!line.empty()) return line;
   }
 }

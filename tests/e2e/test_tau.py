@@ -91,6 +91,12 @@ def test_a_late_launch_is_not_start_up_and_an_early_end_is_imbalance(parallax, r
     assert parallax.json("report", run)["efficiency"]["load_balance"] == approx(0.75)
 
 
+def test_a_slow_finalize_is_not_start_up(parallax, run):
+    write(run, "0.0.0", mpi_rank(900, 100, init=4000))
+    write(run, "1.0.0", mpi_rank(900, 100, finalize=3000))
+    assert parallax.json("report", run)["efficiency"]["load_balance"] == approx(1)
+
+
 def test_calls_inside_finalize_leave_the_window_with_it(parallax, run):
     flat = [(TOP, 1, 900, 9000), ("MPI_Init()", 1, 100, 100), ("MPI_Finalize()", 1, 1000, 8000)]
     flat += [("MPI_File_open()", 1, 7000, 7000)]

@@ -172,7 +172,7 @@ class Converter {
                   .peers = !knows_sends || !knows_peers_,
                   .time = !first.is_time,
                   .useful_time = survey_.why_no_useful_time});
-    if (first.init && survey_.why_no_useful_time.empty()) {
+    if (first.init && first.is_time && survey_.why_no_useful_time.empty()) {
       writer_.note(
           "TAU does not say when MPI_Init and MPI_Finalize were called. The window leaves out "
           "their "

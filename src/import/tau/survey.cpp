@@ -17,12 +17,12 @@ void read_thread(const Path& folder, SurveyedThread& thread) {
   thread.is_time = file.is_time;
   thread.metadata = std::move(file.metadata);
   thread.lacks_timers = file.lacks_timers;
-  if (!file.is_time) return;
   Nanos longest = 0;
   Nanos nested = 0;
   Nanos other_mpi = 0;
   bool has_paths = false;
-  for (const Timer& timer : file.timers) {
+  for (Timer& timer : file.timers) {
+    if (!file.is_time) timer.exclusive = timer.inclusive = 0;
     const TimerKind kind = kind_of(timer);
     has_paths |= kind == TimerKind::call_path;
     if (kind != TimerKind::function) continue;
@@ -45,6 +45,8 @@ void read_thread(const Path& folder, SurveyedThread& thread) {
   }
   const Nanos milestones = thread.init.value_or(0) + thread.finalize.value_or(0);
   thread.duration = std::max({thread.duration, longest, milestones});
+  thread.outside_mpi =
+      std::max<Nanos>(0, thread.duration - other_mpi - (has_paths ? -nested : milestones));
   if (!has_paths) thread.maybe_in_milestones = std::min(nested + milestones, other_mpi);
 }
 
@@ -95,15 +97,17 @@ void number_ranks(const Path& folder, Survey& result) {
   }
 }
 
-/// Ranks leave MPI_Init together. A rank that lived longer outside MPI_Init while the others waited
-/// for it there spent that time on its start-up, which is kept out of the window.
+/// Ranks leave MPI_Init together. A rank that lived and computed longer than the others, while they
+/// waited for it in MPI_Init, spent that time on its start-up, which is kept out of the window.
 void place_in_time(Threads& threads) {
   Nanos longest_init = 0;
   Nanos shortest_rest = kNever;
+  Nanos least_work = kNever;
   for (const SurveyedThread& thread : threads) {
     if (!thread.is_master || !thread.init) continue;
     longest_init = std::max(longest_init, *thread.init);
     shortest_rest = std::min(shortest_rest, thread.duration - *thread.init);
+    least_work = std::min(least_work, thread.outside_mpi);
   }
   const SurveyedThread* master = &threads.front();
   for (SurveyedThread& thread : threads) {
@@ -114,8 +118,9 @@ void place_in_time(Threads& threads) {
     master = &thread;
     if (!thread.init) continue;
     const Nanos rest = thread.duration - *thread.init;
-    const Nanos start_up = std::min(
-        {rest - shortest_rest, longest_init - *thread.init, rest - thread.finalize.value_or(0)});
+    const Nanos start_up =
+        std::min({rest - shortest_rest, longest_init - *thread.init,
+                  thread.outside_mpi - least_work, rest - thread.finalize.value_or(0)});
     thread.init_end = longest_init;
     thread.begin = longest_init - *thread.init - start_up;
   }
@@ -130,7 +135,6 @@ bool can_set_window_apart(const Threads& threads) {
 }
 
 std::string why_no_useful_time(const Survey& result) {
-  if (!result.threads.front().is_time) return "TAU did not measure time";
   for (const SurveyedThread& thread : result.threads) {
     const std::string& name = thread.file.name;
     if (thread.lacks_timers) return name + " is cut short";

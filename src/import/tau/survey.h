@@ -14,6 +14,7 @@ struct SurveyedThread {
   bool is_time = false;
   Metadata metadata;
   Nanos duration = 0;
+  Nanos outside_mpi = 0;
   std::optional<Nanos> init, finalize;  ///< with all that ran inside them
   /// As much of its other MPI time may have been inside those two; only call paths would tell.
   Nanos maybe_in_milestones = 0;
