@@ -2,6 +2,7 @@
 
 #include <mutex>
 
+#include "analysis/stored_counters.h"
 #include "format/totals.h"
 #include "store/parallel.h"
 
@@ -74,15 +75,7 @@ class BurstFinder {
   CounterLine line_;
 };
 
-}  // namespace
-
-void for_each_counted_burst(const Run& run, const Thread& thread, Span window,
-                            const std::function<void(const CountedBurst&)>& visit) {
-  BurstFinder(run, thread, window, visit).walk();
-}
-
-CounterTotals count_useful(const Run& run, Span window) {
-  if (!has_counters(run)) return {};
+CounterTotals count_bursts(const Run& run, Span window) {
   std::mutex mutex;
   CounterAmounts all;
   Nanos all_useful = 0;
@@ -98,9 +91,25 @@ CounterTotals count_useful(const Run& run, Span window) {
     all += own;
     all_useful += useful;
   });
-  CounterTotals totals{all.over(all_useful, Counter::instructions),
-                       all.over(all_useful, Counter::cycles),
-                       all.over(all_useful, Counter::l2_misses)};
+  return {all.over(all_useful, Counter::instructions), all.over(all_useful, Counter::cycles),
+          all.over(all_useful, Counter::l2_misses)};
+}
+
+}  // namespace
+
+void for_each_counted_burst(const Run& run, const Thread& thread, Span window,
+                            const std::function<void(const CountedBurst&)>& visit) {
+  BurstFinder(run, thread, window, visit).walk();
+}
+
+CounterTotals count_useful(const Run& run, Span window) {
+  if (!has_counters(run)) return {};
+  using format::Meaning;
+  CounterTotals totals =
+      run.unrecorded.timeline
+          ? CounterTotals{count_stored(run, Meaning::instructions),
+                          count_stored(run, Meaning::cycles), count_stored(run, Meaning::l2_misses)}
+          : count_bursts(run, window);
   if (totals.instructions && totals.cycles.value_or(0) != 0) {
     totals.instructions_per_cycle =
         static_cast<double>(*totals.instructions) / static_cast<double>(*totals.cycles);

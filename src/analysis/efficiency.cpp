@@ -10,6 +10,7 @@ namespace {
 /// An efficiency from a part of the ranks, or of the time, would be a different program's.
 std::string obstacle(const Run& run, const Window& window, const Profile& profile) {
   if (!std::ranges::all_of(run.processes, &Process::recorded)) return "some ranks are missing";
+  if (run.unrecorded.time) return "time was not measured";
   if (!run.unrecorded.useful_time.empty()) return run.unrecorded.useful_time;
   const auto computes = [&run](const World& world) {
     return std::ranges::any_of(run.threads_of(world.first_rank), &Thread::is_cpu);

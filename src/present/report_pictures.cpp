@@ -82,7 +82,7 @@ std::string bar(double fraction, std::size_t width) {
 }
 
 std::vector<std::string> rank_bars(const Report& report, const Style& style) {
-  if (!report.run->unrecorded.useful_time.empty()) return {};
+  if (report.run->unrecorded.time || !report.run->unrecorded.useful_time.empty()) return {};
   constexpr double kBarWidth = 50;
   const auto columns = [&](Nanos time) {
     return static_cast<std::size_t>(

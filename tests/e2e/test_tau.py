@@ -157,6 +157,7 @@ def test_each_metric_can_be_shown_and_time_may_be_absent(parallax, run):
         (2, None),
         (6, None),
     }
+    assert (report["counters"]["instructions"], report["counters"]["cycles"]) == (21e12, None)
     assert " 0 s" not in parallax("report", run).stdout + parallax("profile", run).stdout
 
     for rank in range(2):

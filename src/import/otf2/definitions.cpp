@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "import/counter_names.h"
 #include "store/catalog.h"
 
 namespace parallax::import::otf2 {
@@ -116,12 +117,6 @@ void define_communicators(const Raw& raw, Definitions& definitions) {
                                others == nullptr ? nullptr : *others});
   }
   definitions.windows = raw.windows;
-}
-
-Meaning counter_meaning(const std::string& name) {
-  if (name == "PAPI_TOT_INS" || name == "instructions") return Meaning::instructions;
-  if (name == "PAPI_TOT_CYC" || name == "cycles" || name == "cpu-cycles") return Meaning::cycles;
-  return name == "PAPI_L2_TCM" || name == "PAPI_L2_DCM" ? Meaning::l2_misses : Meaning::counter;
 }
 
 MetricInfo::Reading reading_of(OTF2_MetricMode mode) {

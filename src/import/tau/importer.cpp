@@ -5,6 +5,8 @@
 #include <cmath>
 #include <set>
 
+#include "format/archive.h"
+#include "import/counter_names.h"
 #include "import/tau/call_paths.h"
 #include "import/tau/survey.h"
 #include "import/tau/timer_name.h"
@@ -46,6 +48,7 @@ class Converter {
       progress_.show(kSurveyShare + (1 - kSurveyShare) * static_cast<double>(first) /
                                         static_cast<double>(threads.size()));
     }
+    define_counters();
     note_limits();
     note_oddities();
   }
@@ -105,6 +108,7 @@ class Converter {
   /// Totals and user events come from the first metric; the others repeat the events.
   void add_file(const SurveyedThread& thread, ProfileFile& file, bool is_first, ThreadWriter& out) {
     impossible_values_ += file.impossible_values;
+    if (file.impossible_values != 0) overflowed_.insert(file.metric);
     ProfileChunk timers = paths_.timers(file, !thread.is_master && thread.has_barriers);
     ProfileChunk samples = paths_.samples(file);
     if (!is_first || !file.is_time) timers.metric = samples.metric = file.metric;
@@ -155,6 +159,16 @@ class Converter {
       by_peer = {sent(*all, kNoRank)};
     }
     totals.insert(totals.end(), by_peer.begin(), by_peer.end());
+  }
+
+  void define_counters() {
+    format::EventTypesRecord counters;
+    for (const std::string& name : metric_names_) {
+      // The sum of a counter that overflowed would be too small.
+      if (is_wall_clock(name) || overflowed_.contains(name)) continue;
+      counters.types.push_back({counters.types.size(), name, counter_meaning(name)});
+    }
+    writer_.add(format::encode(counters));
   }
 
   void note_limits() {
@@ -227,7 +241,7 @@ class Converter {
 
   std::vector<std::string> cut_short_, missing_;
   std::vector<Rank> unfinished_;
-  std::set<std::string> throttled_;
+  std::set<std::string> throttled_, overflowed_;
   std::uint64_t split_rows_ = 0;
   std::uint64_t impossible_values_ = 0;
 };

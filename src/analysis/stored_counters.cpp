@@ -1,0 +1,30 @@
+#include "analysis/stored_counters.h"
+
+#include "store/chunk_reader.h"
+
+namespace parallax {
+
+std::optional<std::uint64_t> count_stored(const Run& run, format::Meaning counter) {
+  const auto type = std::ranges::find(run.event_types, counter, &EventType::meaning);
+  if (type == run.event_types.end() || !run.complete || !run.unrecorded.useful_time.empty()) {
+    return std::nullopt;
+  }
+  ChunkReader reader(run);
+  ProfileChunk chunk;
+  std::uint64_t sum = 0;
+  for (const Thread& thread : run.threads) {
+    if (!thread.is_cpu) continue;
+    const bool found = std::ranges::any_of(thread.profiles, [&](const ChunkRef& ref) {
+      reader.read(thread, ref, chunk);
+      return chunk.metric == type->name && !chunk.sampled;
+    });
+    if (!found) return std::nullopt;
+    for (const PathRow& row : chunk.functions.empty() ? chunk.paths : chunk.functions) {
+      if (run.regions[row.region].activity != Activity::compute) continue;
+      if (__builtin_add_overflow(sum, row.self, &sum)) return std::nullopt;
+    }
+  }
+  return sum;
+}
+
+}  // namespace parallax
