@@ -7,7 +7,8 @@ parallax_publish_headers(tests test_headers)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
 target_include_directories(test_support PUBLIC ${test_headers})
-target_link_libraries(test_support PUBLIC parallax_import parallax_present GTest::gtest rapidcheck)
+target_link_libraries(test_support PUBLIC parallax_import parallax_export parallax_present
+                                          GTest::gtest rapidcheck)
 # Optimising test code takes longer than running it.
 target_compile_options(test_support INTERFACE -O0)
 

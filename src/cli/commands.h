@@ -7,6 +7,7 @@ namespace parallax::cli {
 
 std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> record_command();
+std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> seal_command();
 std::unique_ptr<Command> doctor_command();

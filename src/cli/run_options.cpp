@@ -6,9 +6,11 @@
 
 namespace parallax::cli {
 
-void RunOptions::declare(Options& options) {
-  options.text("--window", "SPAN", window_,
-               "mpi (from MPI_Init to MPI_Finalize; the default), whole, or START:END in seconds");
+void RunOptions::declare(Options& options, const std::string& window) {
+  window_ = window;
+  const std::string help =
+      "mpi (from MPI_Init to MPI_Finalize), whole, or START:END in seconds. Default: " + window;
+  options.text("--window", "SPAN", window_, help.c_str());
   options.count("--program", program_, "Which of the run's MPI programs, if it holds several");
   options.count("-j,--jobs", jobs_, "Use at most N threads (default: one for each core, up to 8)");
   options.text("--cache-dir", "DIR", cache_folder_,

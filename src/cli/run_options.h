@@ -8,13 +8,14 @@ namespace parallax::cli {
 
 class RunOptions {
  public:
-  void declare(Options& options);
+  /// `window` is the default of --window.
+  void declare(Options& options, const std::string& window = "mpi");
 
   Run open(const std::string& path) const;
   Window window(const Run& run) const { return choose_window(run, WindowChoice::parse(window_)); }
 
  private:
-  std::string window_ = "mpi";
+  std::string window_;
   std::string cache_folder_;
   std::optional<std::uint32_t> jobs_;
   std::optional<std::uint32_t> program_;

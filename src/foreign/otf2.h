@@ -6,7 +6,7 @@
 
 #include <array>
 
-#include "format/op.h"
+#include "format/records.h"
 
 namespace parallax::foreign {
 
@@ -60,11 +60,15 @@ constexpr const char* kWaitedForCpu = "PARALLAX::WAITED_FOR_CPU";
 constexpr const char* kCallCost = "PARALLAX::CALL_COST_PS";
 constexpr const char* kCpus = "PARALLAX::CPUS";  ///< text: numbers with blanks between
 // On the archive's first location, for the whole run:
-constexpr const char* kLacksSends = "PARALLAX::LACKS_SENDS";
-constexpr const char* kLacksPartners = "PARALLAX::LACKS_PARTNERS";
+constexpr const char* kUnrecorded = "PARALLAX::UNRECORDED";        ///< bit n: kUnrecordedFlags[n]
+constexpr const char* kNoUsefulTime = "PARALLAX::NO_USEFUL_TIME";  ///< text: why it is unknown
 constexpr const char* kWarning = "PARALLAX::WARNING_";  ///< text; a number from 0 follows
 constexpr const char* kLoss = "PARALLAX::LOSS_";        ///< likewise, for a serious one
 }  // namespace property
+
+inline constexpr std::array kUnrecordedFlags = {
+    &format::Unrecorded::sends, &format::Unrecorded::partners, &format::Unrecorded::peers,
+    &format::Unrecorded::polls};
 
 /// A metric's description names its Meaning.
 constexpr std::array<std::string_view, 6> kMeaningDescriptions = {

@@ -35,9 +35,14 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
   if (!catalog.damaged.empty()) {
     lost(fmt::format("Damaged: {}. The intact parts were read.", files_text(catalog.damaged)));
   }
+  // A copy of a run says so with a loss that has no text: its other notes explain the gaps.
+  const bool gaps_are_old = std::ranges::any_of(catalog.notes, [](const format::NoteRecord& note) {
+    return note.data_lost && note.text.empty();
+  });
   std::vector<Path> cut = catalog.cut_short;
   for (const Path& file : losses.incomplete_files) {
-    if (std::ranges::count(cut, file) + std::ranges::count(catalog.damaged, file) == 0) {
+    if (!gaps_are_old &&
+        std::ranges::count(cut, file) + std::ranges::count(catalog.damaged, file) == 0) {
       cut.push_back(file);
     }
   }
@@ -46,7 +51,7 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
     lost(fmt::format("Nothing was found of {} (of {}): not recorded, or the file is missing.",
                      ranks_text(losses.missing), run.ranks()));
   }
-  if (!losses.with_gaps.empty()) {
+  if (!losses.with_gaps.empty() && !gaps_are_old) {
     lost(fmt::format("Part of the timeline of {} is lost.", ranks_text(losses.with_gaps)));
   }
   if (!losses.size_limited.empty()) {
@@ -71,6 +76,8 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
         ranks_text(losses.saved_late)));
   }
   for (const format::NoteRecord& note : catalog.notes) {
+    // A copy of a run has notes for losses that can also be seen in it.
+    std::erase_if(run.warnings, [&](const Warning& told) { return told.text == note.text; });
     if (!note.text.empty()) run.warnings.push_back({note.text, note.data_lost});
     run.complete &= !note.data_lost;
   }

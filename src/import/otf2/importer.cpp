@@ -45,12 +45,17 @@ void restore_state(const Location& location, format::ThreadStateRecord& state) {
 }
 
 void restore_warnings(const Location& first, RunWriter& writer) {
-  const format::Unrecorded unrecorded{first.number(property::kLacksSends).has_value(),
-                                      first.number(property::kLacksPartners).has_value()};
+  format::Unrecorded unrecorded;
+  const std::int64_t flags = first.number(property::kUnrecorded).value_or(0);
+  for (std::size_t bit = 0; bit < foreign::kUnrecordedFlags.size(); ++bit) {
+    unrecorded.*foreign::kUnrecordedFlags[bit] = (flags >> bit & 1) != 0;
+  }
+  if (first.texts.contains(property::kNoUsefulTime))
+    unrecorded.useful_time = first.texts.at(property::kNoUsefulTime);
+  writer.note("", first.texts.contains(std::string(property::kLoss) + "0"), unrecorded);
   for (const char* kind : {property::kLoss, property::kWarning}) {
     for (std::size_t index = 0; first.texts.contains(kind + std::to_string(index)); ++index) {
-      writer.note(first.texts.at(kind + std::to_string(index)), kind == property::kLoss,
-                  unrecorded);
+      writer.note(first.texts.at(kind + std::to_string(index)), kind == property::kLoss);
     }
   }
 }

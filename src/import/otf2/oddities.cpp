@@ -30,6 +30,7 @@ const std::array kWordings = std::to_array<Wording>({
     {Oddity::split_collective, "Collectives that end in another call than they began in", "They were skipped, and waits are unknown.", kNoPartners},
     {Oddity::bare_exchange, "MPI_Sendrecv calls whose messages EZTrace did not record", "The number and size of all messages, and the waits, are therefore unknown.", {.sends = true, .partners = true}},
     {Oddity::guessed_probe, "Non-blocking probes, whose results OTF2 does not hold", "One counts as a failed poll unless a receive follows it."},
+    {Oddity::unjudged_poll, "Tests and non-blocking probes whose results EZTrace did not record", "The time spent polling is therefore unknown.", {.polls = true}},
     {Oddity::counter_went_back, "Readings of a counter below the one before", "Each counts as no change."},
     {Oddity::flush, "Pauses in which the tracer wrote its buffer", "They delay the other ranks too: trace again with more memory (SCOREP_TOTAL_MEMORY)."},
     {Oddity::switched_off, "Times that a thread's recording was switched off", "The default window is the longest stretch in which it was on."},

@@ -20,6 +20,7 @@ enum class Oddity : std::uint8_t {
   split_collective,
   bare_exchange,
   guessed_probe,
+  unjudged_poll,
   counter_went_back,
   flush,
   switched_off,

@@ -107,9 +107,9 @@ void Timeline::end_call(Nanos time) {
                     {call_begin_, time}, 1,     time - call_begin_};
   if (flush_ && flush_->begin < time) flush_.reset();  // it lies inside the call
   const bool is_bare = parts_.empty() && !succeeded_;
-  if (visit_.polls != 0) {
+  if (visit_.polls) {
     row.form = Form::polls;
-    row.polls = visit_.polls;
+    row.polls = *visit_.polls;
     row.span.end = std::max(time, visit_.polls_end);
   } else if (is_bare && definitions_.dialect == Dialect::standard) {
     if (region.role == MpiRole::test) row.form = Form::polls;
@@ -121,6 +121,7 @@ void Timeline::end_call(Nanos time) {
     }
   } else if (is_bare && definitions_.dialect == Dialect::eztrace) {
     oddities_[Oddity::bare_exchange] += region.role == MpiRole::send_receive ? 1 : 0;
+    oddities_[Oddity::unjudged_poll] += region.role == MpiRole::test || region.is_poll ? 1 : 0;
   }
   if (region.role == MpiRole::send || region.role == MpiRole::send_receive) {
     ++oddities_[Oddity::send_call];
@@ -269,6 +270,7 @@ void Timeline::finish(Span life) {
   if (call_ == nullptr) return;
   std::erase_if(
       parts_, [](const Part& part) { return part.kind == PartKind::collective && part.comm == 0; });
+  while (writer_.depth() != 0) writer_.leave(call_begin_);  // or its time would count twice
   state.unfinished = {call_->id, visit_.site, call_begin_, parts_};
   state.fate = Fate::last_seen;
 }

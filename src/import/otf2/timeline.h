@@ -8,9 +8,9 @@ namespace parallax::import::otf2 {
 
 /// What a trace may say about a visit, beside its region.
 struct Visit {
-  SiteId site = kUnknownSite;  ///< if unknown, the function around the call stands in
-  bool is_whole = false;       ///< one row, even outside MPI
-  std::uint64_t polls = 0;     ///< it stands for so many failed polls, until `polls_end`
+  SiteId site = kUnknownSite;          ///< if unknown, the function around the call stands in
+  bool is_whole = false;               ///< one row, even outside MPI
+  std::optional<std::uint64_t> polls;  ///< it stands for so many failed polls, until `polls_end`
   Nanos polls_end = 0;
 };
 

@@ -1,0 +1,1 @@
+parallax_layer(export USES store foreign)
