@@ -1,67 +1,151 @@
 #include "import/open_run.h"
 
 #include <fmt/core.h>
+#include <sys/stat.h>
 
-#include "import/importer.h"
+#include <thread>
+
+#include "import/find_trace.h"
+#include "store/work_folder.h"
 
 namespace parallax {
 namespace {
 
-struct Trace {
-  Path path;
-  const import::Importer* importer;
-};
+namespace fs = std::filesystem;
+using import::FoundTrace;
+using namespace std::chrono_literals;
 
-std::optional<Trace> recognise(const Path& path) {
-  for (const import::Importer& importer : import::importers()) {
-    if (importer.recognises(path)) return Trace{path, &importer};
-  }
-  return std::nullopt;
-}
-
-Trace find_trace(const Path& path) {
-  if (const std::optional<Trace> trace = recognise(path)) return *trace;
-  std::vector<Trace> inside;
-  if (is_directory(path)) {
-    for (const auto& entry : std::filesystem::directory_iterator(path)) {
-      if (const std::optional<Trace> trace = recognise(entry.path())) inside.push_back(*trace);
-    }
-  }
-  if (inside.empty())
-    throw Error(path.string() + " is not a run in any format that Parallax reads");
-  std::ranges::sort(inside, {}, &Trace::path);
-  if (inside.size() == 1) return inside.front();
-  throw Error(fmt::format("{} holds {} traces. Name one, such as {}", path.string(), inside.size(),
-                          inside.front().path.string()));
-}
+constexpr const char* kKind = "plx";
 
 /// The program itself is part of the key, so an upgrade never meets an older importer's work.
-std::uint64_t cache_key(const Trace& trace) {
+std::uint64_t cache_key(const FoundTrace& trace) {
   std::uint64_t key = fingerprint("/proc/self/exe");
   for (const Path& input : trace.importer->inputs(trace.path)) key = mix(key, fingerprint(input));
   return key;
 }
 
-Path converted(const Trace& trace, const Cache& cache) {
-  const std::uint64_t key = cache_key(trace);
-  if (const std::optional<Path> cached = cache.find(key, "plx")) return *cached;
-  Path path = cache.place(key, "plx");
+/// File times move in ticks, so a second write in the tick of the last would leave the key as it
+/// is. Waits for a short tick to pass. Returns false if a long one has not.
+bool let_inputs_settle(const FoundTrace& trace) {
+  constexpr auto kShortTick = 12ms;
+  constexpr auto kLongTick = 2s;
+  std::chrono::nanoseconds wait{};
+  for (const Path& input : trace.importer->inputs(trace.path)) {
+    struct stat status {};
+    if (::stat(input.c_str(), &status) != 0) continue;
+    const auto age = std::chrono::system_clock::now().time_since_epoch() -
+                     std::chrono::duration<double>(static_cast<double>(status.st_ctim.tv_sec)) -
+                     std::chrono::nanoseconds(status.st_ctim.tv_nsec);
+    if (status.st_ctim.tv_nsec == 0 && age < kLongTick) return false;
+    if (age < kShortTick) wait = kShortTick;
+  }
+  std::this_thread::sleep_for(wait);
+  return true;
+}
+
+/// Nothing if the entry is damaged, which is no fault of the user's trace.
+std::optional<Run> open_entry(const Path& entry, const store::OpenOptions& options) {
+  try {
+    Run run = store::open(entry, options);
+    // Sites are written last, and warnings about a damaged file name it.
+    const bool damaged = run.sources.front().sites.empty() ||
+                         std::ranges::any_of(run.warnings, [&](const Warning& warning) {
+                           return warning.text.find(entry.string()) != std::string::npos;
+                         });
+    if (!damaged) return run;
+  } catch (const UsageError&) {
+    throw;
+  } catch (const Error&) {
+  }
+  return std::nullopt;
+}
+
+Path convert(const FoundTrace& trace, const WorkFolder& work) {
+  Path path = work.path() / "run.plx";
   Progress progress("Reading " + trace.path.filename().string());
   RunWriter writer(path, {.source = trace.importer->name});
   trace.importer->convert(trace.path, writer, progress);
   writer.finish();
-  cache.trim(path);
   return path;
+}
+
+/// Opens a file that is about to lose its name. Its room is freed when the program ends.
+Run open_once(const Path& file, const store::OpenOptions& options) {
+  static std::mutex mutex;
+  static std::deque<File> held;
+  const std::lock_guard lock(mutex);
+  const int descriptor = held.emplace_back(File::open(file)).descriptor();
+  return store::open(fmt::format("/proc/self/fd/{}", descriptor), options);
+}
+
+Run convert_into_cache(const FoundTrace& trace, std::uint64_t key,
+                       const store::OpenOptions& options, const Cache& cache) {
+  const Path entry = cache.place(key, kKind);
+  const WorkFolder work(cache.folder());
+  const bool settled = let_inputs_settle(trace);
+  const Path converted = convert(trace, work);
+  if (!settled || cache_key(trace) != key) return open_once(converted, options);
+  std::error_code error;
+  fs::permissions(converted, fs::perms::owner_read | fs::perms::owner_write, error);
+  if (!error) fs::rename(converted, entry, error);
+  if (error) return open_once(converted, options);
+  cache.trim(entry);
+  return store::open(entry, options);
+}
+
+Run convert_elsewhere(const FoundTrace& trace, const store::OpenOptions& options,
+                      const std::string& obstacle) {
+  const char* named = std::getenv("TMPDIR");
+  const Path folder = named == nullptr || named[0] == '\0' ? "/tmp" : named;
+  try {
+    WorkFolder::sweep(folder);
+    const WorkFolder work(folder);
+    Run run = open_once(convert(trace, work), options);
+    run.warnings.push_back({fmt::format(
+        "The next opening will be no faster: {}. Name another cache folder with --cache-dir.",
+        obstacle)});
+    return run;
+  } catch (const WriteFailed& second) {
+    throw Error(
+        fmt::format("opening {} needs room on disk: {}, and {}. Name a folder with "
+                    "--cache-dir",
+                    trace.path.string(), obstacle, second.what()));
+  }
+}
+
+Run open_trace(const FoundTrace& trace, const store::OpenOptions& options, const Cache& cache) {
+  WorkFolder::sweep(cache.folder());
+  const std::uint64_t key = cache_key(trace);
+  if (const std::optional<Path> entry = cache.find(key, kKind)) {
+    if (std::optional<Run> run = open_entry(*entry, options)) return std::move(*run);
+  }
+  Run run;
+  try {
+    run = convert_into_cache(trace, key, options, cache);
+  } catch (const WriteFailed& obstacle) {
+    run = convert_elsewhere(trace, options, obstacle.what());
+  }
+  if (cache_key(trace) != key) {
+    run.warnings.push_back({trace.path.string() + " changed while it was being read.", true});
+    run.complete = false;
+  }
+  return run;
 }
 
 }  // namespace
 
 Run open_run(const Path& path, const store::OpenOptions& options, const Cache& cache) {
   if (store::is_stored_run(path)) return store::open(path, options);
-  const Trace trace = find_trace(path);
-  Run run = store::open(converted(trace, cache), options);
-  run.path = trace.path;
-  return run;
+  const FoundTrace trace = import::find_trace(path);
+  try {
+    Run run = open_trace(trace, options, cache);
+    run.path = trace.path;
+    return run;
+  } catch (const UsageError&) {
+    if (!options.world) throw;
+    // The store's own message would name the cache's file.
+    throw UsageError(fmt::format("{} holds no program {}", path.string(), *options.world + 1));
+  }
 }
 
 }  // namespace parallax

@@ -1,9 +1,13 @@
 #include "store/cache.h"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cstdlib>
+#include <mutex>
+#include <set>
 #include <vector>
 
 namespace parallax {
@@ -18,7 +22,29 @@ Path default_folder() {
   const char* base = std::getenv("XDG_CACHE_HOME");
   if (base != nullptr && base[0] == '/') return Path(base) / "parallax";
   const char* home = std::getenv("HOME");
-  return Path(home == nullptr ? "." : home) / ".cache" / "parallax";
+  return Path(home == nullptr || home[0] == '\0' ? "." : home) / ".cache" / "parallax";
+}
+
+/// A run reads its entry for as long as it is open, and a command may open several.
+class EntriesInUse {
+ public:
+  void add(const Path& entry) {
+    const std::lock_guard lock(mutex_);
+    entries_.insert(entry);
+  }
+  bool has(const Path& entry) {
+    const std::lock_guard lock(mutex_);
+    return entries_.contains(entry);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::set<Path> entries_;
+};
+
+EntriesInUse& in_use() {
+  static EntriesInUse entries;
+  return entries;
 }
 
 }  // namespace
@@ -32,9 +58,14 @@ Path Cache::name(std::uint64_t key, std::string_view kind) const {
 
 std::optional<Path> Cache::find(std::uint64_t key, std::string_view kind) const {
   const Path path = name(key, kind);
-  std::error_code ignored;
-  if (!fs::is_regular_file(path, ignored)) return std::nullopt;
-  fs::last_write_time(path, fs::file_time_type::clock::now(), ignored);
+  struct stat status {};
+  // In a shared folder, another user's file could say anything.
+  if (::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||
+      status.st_uid != ::geteuid()) {
+    return std::nullopt;
+  }
+  ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0);
+  in_use().add(path);
   return path;
 }
 
@@ -42,10 +73,11 @@ Path Cache::place(std::uint64_t key, std::string_view kind) const {
   std::error_code error;
   if (fs::create_directories(folder_, error)) fs::permissions(folder_, fs::perms::owner_all, error);
   if (error) {
-    throw Error(fmt::format("cannot create the cache folder {}: {}. Name another with --cache-dir",
-                            folder_.string(), error.message()));
+    throw WriteFailed(fmt::format("cannot create {}: {}", folder_.string(), error.message()));
   }
-  return name(key, kind);
+  Path path = name(key, kind);
+  in_use().add(path);
+  return path;
 }
 
 void Cache::trim(const Path& keep) const {
@@ -61,14 +93,16 @@ void Cache::trim(const Path& keep) const {
   }
   std::ranges::sort(entries);
   for (const auto& [used, size, path] : entries) {
-    if (total > cap_ && path != keep && fs::remove(path, error)) total -= size;
+    if (total > cap_ && path != keep && !in_use().has(path) && fs::remove(path, error)) {
+      total -= size;
+    }
   }
 }
 
 std::uint64_t fingerprint(const Path& file) {
   struct stat status {};
   if (::stat(file.c_str(), &status) != 0) return 0;
-  std::uint64_t key = checksum(fs::absolute(file).string());
+  std::uint64_t key = checksum(fs::absolute(file).lexically_normal().string());
   for (const std::int64_t value :
        {static_cast<std::int64_t>(status.st_ino), status.st_size, status.st_mtim.tv_sec,
         status.st_mtim.tv_nsec, status.st_ctim.tv_sec, status.st_ctim.tv_nsec}) {

@@ -179,7 +179,8 @@ void convert(const Path& path, RunWriter& writer, Progress& progress) {
   });
   for (const std::string& note : names.notes) writer.note(note);
   note_what_is_lacking(trace, writer);
-  oddities.tell(writer);
+  // An exported run's gaps and holes are its own, and are told as such.
+  if ((records.flags & kExported) == 0) oddities.tell(writer);
   table.write(writer);
 }
 

@@ -36,8 +36,9 @@ Part MessageEnds::part_for(PartKind kind, std::uint32_t sender, std::uint32_t re
 void MessageEnds::keep(const Communication& message) {
   const auto receiver = static_cast<std::uint32_t>(message.receiver);
   const Nanos physical = message.physical_send;
+  const std::int64_t first_task = header_.programs[header_.program_of(thread_)].first_task;
   track_.add({message.time + physical, -physical, message.logical_receive - physical,
-              message.physical_receive - physical, header_.task_of[receiver],
+              message.physical_receive - physical, header_.task_of[receiver] - first_task,
               header_.number_of(receiver), message.tag, message.bytes});
 }
 

@@ -208,6 +208,7 @@ class Timeline {
   void change_regions() {
     constexpr std::uint64_t kLockTaken = 6;
     auto kind = static_cast<RegionKind>(boundary_.type.index);
+    if (exact_ && kind != RegionKind::user_function && kind != RegionKind::own) return;
     if (exact_) kind = RegionKind::own;
     const bool is_lock = kind == RegionKind::lock;
     if (boundary_.value == 0 || (is_lock && boundary_.value == kLockTaken)) {
@@ -271,8 +272,7 @@ class Timeline {
     values_.flush();
     states_.finish(life_.end);
     messages_.finish();
-    // An exported run's gaps and holes are its own, and are told as such.
-    if (!exact_) trace_.oddities.add(tally_);
+    trace_.oddities.add(tally_);
   }
 
   const Trace& trace_;

@@ -1,0 +1,27 @@
+// A private folder for work in progress. If its process is killed, a later one clears it away.
+#pragma once
+
+#include <optional>
+
+#include "store/file.h"
+
+namespace parallax {
+
+class WorkFolder {
+ public:
+  /// Makes it in `parent`, or throws WriteFailed.
+  explicit WorkFolder(const Path& parent);
+  WorkFolder(const WorkFolder&) = delete;
+  ~WorkFolder();
+
+  const Path& path() const { return path_; }
+
+  /// Removes the user's work folders in `parent` whose processes have ended.
+  static void sweep(const Path& parent);
+
+ private:
+  Path path_;
+  std::optional<File> lock_;
+};
+
+}  // namespace parallax
