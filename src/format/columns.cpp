@@ -13,6 +13,12 @@ constexpr std::size_t kOwnFrameLength = 512;
 constexpr std::size_t kMaxPlainSize = std::size_t{1} << 29;
 constexpr std::size_t kColumnHeaderSize = 5;
 
+bool is_sparse(const char* bytes, std::size_t count) {
+  std::uint32_t used = 0;
+  for (std::size_t index = 0; index < count; ++index) used += bytes[index] != 0 ? 1 : 0;
+  return used < count / 16;
+}
+
 }  // namespace
 
 ColumnWriter::ColumnWriter() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
@@ -39,7 +45,10 @@ void ColumnWriter::add_values(std::size_t count, Texture texture) {
     for (std::size_t index = 0; index < count; ++index) {
       bytes[index] = static_cast<char>(values[index] >> (8 * plane));
     }
-    if (alone) compress_pending(plane == 0 ? texture : Texture::repetitive);
+    if (!alone) continue;
+    // The higher bytes of noise are noise too, unless nearly all are 0.
+    const bool is_noise = texture == Texture::noisy && (plane == 0 || !is_sparse(bytes, count));
+    compress_pending(is_noise ? Texture::noisy : Texture::repetitive);
   }
 }
 

@@ -1,5 +1,7 @@
 #include "store/chunk_reader.h"
 
+#include "format/table_codec.h"
+
 #include "format/archive.h"
 
 namespace parallax {
@@ -84,7 +86,7 @@ void ChunkReader::read(const Thread& thread, const ChunkRef& ref, ProfileChunk& 
 template <class Row>
 void ChunkReader::read(const Thread& thread, const ChunkRef& ref, std::vector<Row>& rows) {
   try {
-    format::decode_table(fetch(thread, ref), columns_, rows);
+    format::decode_rows(fetch(thread, ref), columns_, rows);
   } catch (const DamagedData& cause) {
     fail(thread, cause);
   }

@@ -24,7 +24,7 @@ class Spill {
             budget / sizeof(Row) / std::max<std::size_t>(streams, 1), 4, kMaxSegmentRows))) {}
 
   /// One thread at a time.
-  void add(std::size_t number, const Row& row) {
+  [[gnu::always_inline]] void add(std::size_t number, const Row& row) {
     Stream& stream = streams_[number];
     stream.rows.push_back(row);
     if (stream.rows.size() == segment_rows_) write_segment(stream);
@@ -79,6 +79,7 @@ class Spill {
       const auto words = std::bit_cast<Signed>(row);
       steps |= static_cast<std::uint64_t>(row.time - time);
       time = row.time;
+#pragma GCC unroll 16
       for (std::size_t column = 1; column < kColumns; ++column) {
         least[column] = std::min(least[column], words[column]);
         most[column] = std::max(most[column], words[column]);
@@ -93,7 +94,7 @@ class Spill {
     return header;
   }
 
-  void write_segment(Stream& stream) {
+  [[gnu::noinline]] void write_segment(Stream& stream) {
     sort(stream.rows);
     const Header header = describe(stream);
     stream.last_segment = file_.size();
@@ -104,6 +105,7 @@ class Spill {
     const auto width = header.width;
     for (const Row& row : stream.rows) {
       const auto words = std::bit_cast<Words>(row);
+#pragma GCC unroll 16
       for (std::size_t column = 0; column < kColumns; ++column) {
         const std::uint64_t excess = words[column] - base[column];
         std::memcpy(out, &excess, sizeof excess);
@@ -181,6 +183,7 @@ class Spill<Row>::Reader {
     const auto width = header.width;
     const char* in = bytes_.data();
     for (Row& row : segment.loaded) {
+#pragma GCC unroll 16
       for (std::size_t column = 0; column < kColumns; ++column) {
         std::uint64_t word = 0;
         std::memcpy(&word, in, sizeof word);
@@ -209,7 +212,7 @@ class Spill<Row>::Reader {
   }
 
   /// Finds the longest stretch of one segment that comes before all other rows.
-  void next_stretch() {
+  [[gnu::noinline]] void next_stretch() {
     if (current_ != nullptr) enqueue(*current_);
     const auto unopened = [this] {
       return opened_ < segments_.size() ? segments_[opened_].next : Place{kNever, kNowhere};

@@ -1,6 +1,7 @@
 #include "store/thread_writer.h"
 
 #include "format/archive.h"
+#include "format/table_codec.h"
 #include "store/run_writer.h"
 
 namespace parallax {
@@ -117,7 +118,7 @@ void ThreadWriter::flush_calls() {
 template <class Row>
 void ThreadWriter::flush(std::vector<Row>& rows) {
   if (rows.empty()) return;
-  run_.add(format::encode_table(rows, state_.thread, columns()));
+  run_.add(format::encode_rows(rows, state_.thread, columns()));
   rows.clear();
 }
 

@@ -98,8 +98,8 @@ void MessageEnds::take_receives(Span span, const MpiCall& call, const MpiCall* n
 
 void MessageEnds::take(Span span, const MpiCall& call, const MpiCall* next,
                        std::vector<Part>& parts) {
-  take_sends(span, call, next, parts);
-  take_receives(span, call, next, parts);
+  if (sent_.time() <= span.end) take_sends(span, call, next, parts);
+  if (received_.time() <= span.end) take_receives(span, call, next, parts);
   const bool waits = call.role == MpiRole::wait || call.role == MpiRole::test;
   for (bool has_one = false; !posted_.empty() && posted_[0].done <= span.end; has_one = true) {
     const bool could_be_next = next != nullptr && posted_[0].done == span.end;

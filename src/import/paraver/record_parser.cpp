@@ -136,6 +136,16 @@ class Parser {
         time_limit_(kMaxTime / header.unit),
         last_line_(table.size()) {}
 
+  /// After a fault, `line` is the start of the faulty one.
+  [[gnu::flatten]] void parse_lines(const char*& line, const char* end) {
+    for (block_.lines = 0; line != end; ++block_.lines) {
+      const char* start = line;
+      while (*start == ' ' || *start == '\t') ++start;
+      line = parse_line(start);
+    }
+  }
+
+ private:
   /// Returns the start of the next line.
   [[gnu::always_inline]] const char* parse_line(const char* line) {
     if (line[1] != ':' || line[0] < '1' || line[0] > '4') return parse_other(line);
@@ -158,7 +168,6 @@ class Parser {
     return scanner.position();
   }
 
- private:
   static const char* next_line(const char* at) {
     return static_cast<const char*>(rawmemchr(at, '\n')) + 1;
   }
@@ -207,7 +216,7 @@ class Parser {
     const Nanos end = to_time(scanner.field());
     const auto state = static_cast<std::int64_t>(scanner.number());
     block_.extent.last_end = std::max(block_.extent.last_end, end);
-    block_.states.emplace_back(thread, StateRow{begin, end - begin, state});
+    block_.states.emplace_back() = {thread, {begin, end - begin, state}};
   }
 
   [[gnu::always_inline]] void read_events(Scanner& scanner, std::uint32_t thread, Nanos time) {
@@ -221,7 +230,7 @@ class Parser {
   [[gnu::always_inline]] void add_event(std::uint32_t thread, const ValueRow& event) {
     const EventTable::Type* type = table_.find(event.type);
     if (type == nullptr) return add_undefined(event);
-    block_.events.push_back({event.time, type->code, event.value});
+    block_.events.emplace_back() = {event.time, type->code, event.value};
     const auto line = static_cast<std::uint32_t>(block_.lines + 1);
     if (std::exchange(last_line_[type->code], line) == line) {
       block_.tally.add(Oddity::repeated_type);
@@ -278,8 +287,9 @@ class Parser {
     }
   }
 
-  [[gnu::noinline]] const char* parse_communication(Scanner scanner, std::uint32_t sender,
-                                                    Nanos logical_send) {
+  [[gnu::noinline, gnu::flatten]] const char* parse_communication(Scanner scanner,
+                                                                  std::uint32_t sender,
+                                                                  Nanos logical_send) {
     const Nanos physical_send = to_time(scanner.field());
     const std::uint32_t receiver = read_thread(scanner);
     if (receiver == kNoThread) return skip(scanner.position(), Oddity::without_thread);
@@ -351,10 +361,7 @@ void parse_block(const TextBlock& text, const Header& header, const EventTable& 
   const char* line = text.storage.data();
   const char* end = line + text.size;
   try {
-    for (block.lines = 0; line != end; ++block.lines) {
-      while (*line == ' ' || *line == '\t') ++line;
-      line = parser.parse_line(line);
-    }
+    parser.parse_lines(line, end);
   } catch (const BadText& cause) {
     block.fault = fmt::format("{}: {}", cause.what(), excerpt({line, end}));
   }

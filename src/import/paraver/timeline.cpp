@@ -78,7 +78,7 @@ class Timeline {
     fill_in();
   }
 
-  EventTable::Type keep(const EventRow& event) {
+  [[gnu::always_inline]] EventTable::Type keep(const EventRow& event) {
     const EventTable::Type type = trace_.table.decode(event.code);
     trace_.table.mark_used(type);
     values_.add({event.time, type.id, event.value});
@@ -136,10 +136,12 @@ class Timeline {
   void open_call(const MpiCall& function) {
     end_filler();
     phase_ = Phase::open;
+    const SiteId site =
+        boundary_.levels == 0 ? kUnknownSite : vocabulary_.site(boundary_.callers());
     call_ = {.function = function,
              .type = boundary_.type.id,
              .value = boundary_.value,
-             .site = vocabulary_.site(boundary_.callers()),
+             .site = site,
              .span = {now_, now_},
              .shape = boundary_.shape,
              .polls = boundary_.polls,

@@ -40,7 +40,13 @@ class Vocabulary {
       : names_(names), table_(table), writer_(writer) {}
 
   MpiCall mpi_call(const EventTable::Type& type, std::uint64_t value) {
-    return remembered(calls_, {type.id, value}, [&] { return describe_call(type.id, value); });
+    RecentCall& recent = recent_calls_[value % recent_calls_.size()];
+    if (recent.type != type.id || recent.value != value) {
+      recent = {type.id, value, remembered(calls_, {type.id, value}, [&] {
+                  return describe_call(type.id, value);
+                })};
+    }
+    return recent.call;
   }
   NamedRegion region(const EventTable::Type& type, std::uint64_t value, std::uint64_t line) {
     return remembered(regions_, {type.id, value, line},
@@ -60,8 +66,18 @@ class Vocabulary {
       return mix(key[0], key[1] ^ std::rotl(key[2], 32));
     }
   };
+  struct Equal {
+    bool operator()(const Key& one, const Key& other) const {
+      return one[0] == other[0] && one[1] == other[1] && one[2] == other[2];
+    }
+  };
   template <class Value>
-  using Memory = tsl::robin_map<Key, Value, Hash>;
+  using Memory = tsl::robin_map<Key, Value, Hash, Equal>;
+  struct RecentCall {
+    std::uint64_t type = 0;
+    std::uint64_t value = 0;
+    MpiCall call;
+  };
   struct KnownSite {
     SiteId site = kUnknownSite;
     bool has_line = false;
@@ -84,6 +100,7 @@ class Vocabulary {
   const EventTable& table_;
   RunWriter& writer_;
   Memory<MpiCall> calls_;
+  std::array<RecentCall, 64> recent_calls_;
   Memory<NamedRegion> regions_;
   Memory<KnownSite> sites_;
   Memory<RegionId> states_;

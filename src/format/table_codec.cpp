@@ -1,0 +1,191 @@
+#include "format/table_codec.h"
+
+#include <cstring>
+#include <utility>
+
+namespace parallax::format {
+namespace {
+
+using Column = std::vector<std::uint64_t>;
+
+/// Most of these rows' fields are lengths of time. These are the ones that repeat.
+template <class Row>
+constexpr std::size_t kFirstRepeating = (std::is_same_v<Row, StateRow> ? 2 : 4);
+
+void require(bool holds) {
+  if (!holds) throw DamagedData("the columns of a table do not agree");
+}
+
+const Column& next_column(ColumnReader& columns, Column& column, std::size_t length) {
+  columns.next(column);
+  require(column.size() == length);
+  return column;
+}
+
+Nanos stepped(Nanos time, std::uint64_t bits, const FrameHeader& header) {
+  const Nanos step = unzigzag(bits);
+  if (step < header.begin - time || step > header.end - time) {
+    throw DamagedData("rows lie outside their chunk");
+  }
+  return time + step;
+}
+
+template <class Row>
+void add_columns(const std::vector<Row>& list, Nanos start, ColumnWriter& columns) {
+  using Words = std::array<std::int64_t, sizeof(Row) / 8>;
+  const Row* rows = list.data();
+  columns.add(list.size(), Texture::noisy, [=](std::size_t row) {
+    return zigzag(rows[row].time - (row == 0 ? start : rows[row - 1].time));
+  });
+  for (std::size_t column = 1; column < Words().size(); ++column) {
+    const Texture texture = column < kFirstRepeating<Row> ? Texture::noisy : Texture::repetitive;
+    columns.add(list.size(), texture, [=](std::size_t row) {
+      std::int64_t word = 0;
+      std::memcpy(&word, reinterpret_cast<const char*>(rows + row) + 8 * column, sizeof word);
+      return zigzag(word);
+    });
+  }
+}
+
+template <class Row>
+void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<Row>& rows) {
+  Column bits;
+  rows.resize(next_column(columns, bits, header.rows).size());
+  Nanos time = header.begin;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    rows[row].time = time = stepped(time, bits[row], header);
+  }
+  for (std::size_t column = 1; column < sizeof(Row) / 8; ++column) {
+    next_column(columns, bits, rows.size());
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      const std::int64_t word = unzigzag(bits[row]);
+      std::memcpy(reinterpret_cast<char*>(&rows[row]) + 8 * column, &word, sizeof word);
+    }
+  }
+}
+
+/// Numbers the types of one chunk in the order they first appear.
+class TypeNumbers {
+ public:
+  std::uint32_t of(std::uint64_t type) {
+    std::size_t slot = slot_of(type);
+    for (; slots_[slot] != 0; slot = (slot + 1) & (slots_.size() - 1)) {
+      if (types[slots_[slot] - 1] == type) return slots_[slot] - 1;
+    }
+    return add(type, slot);
+  }
+
+  Column types;
+
+ private:
+  std::size_t slot_of(std::uint64_t type) const {
+    return (type * 0x9E3779B97F4A7C15U >> 32) & (slots_.size() - 1);
+  }
+
+  [[gnu::noinline]] std::uint32_t add(std::uint64_t type, std::size_t slot) {
+    types.push_back(type);
+    slots_[slot] = static_cast<std::uint32_t>(types.size());
+    if (4 * types.size() <= slots_.size()) return slots_[slot] - 1;
+    slots_.assign(4 * slots_.size(), 0);
+    for (std::uint32_t number = 0; number < types.size(); ++number) {
+      for (slot = slot_of(types[number]); slots_[slot] != 0;) slot = (slot + 1) % slots_.size();
+      slots_[slot] = number + 1;
+    }
+    return slots_[slot] - 1;
+  }
+
+  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1024);  ///< numbers, plus 1
+};
+
+/// Where the values of each type start, if all are sorted by type.
+std::vector<std::uint32_t> starts_by_type(const std::vector<std::uint32_t>& marks,
+                                          std::size_t types) {
+  std::vector<std::uint32_t> starts(types);
+  for (const std::uint32_t mark : marks) {
+    require(mark / 2 < types);
+    ++starts[mark / 2];
+  }
+  std::uint32_t sum = 0;
+  for (std::uint32_t& start : starts) sum += std::exchange(start, sum);
+  return starts;
+}
+
+/// Many values share a time, and few types take turns. So the columns are: the types; for each row
+/// a mark, twice its type's number plus 1 if time moves; the steps of time; the values by type.
+void add_columns(const std::vector<ValueRow>& rows, Nanos start, ColumnWriter& columns) {
+  TypeNumbers numbers;
+  std::vector<std::uint32_t> marks(rows.size());
+  Column words(rows.size());
+  std::size_t steps = 0;
+  Nanos time = start;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const Nanos step = rows[row].time - std::exchange(time, rows[row].time);
+    const std::uint32_t moves = step != 0 ? 1 : 0;
+    marks[row] = 2 * numbers.of(rows[row].type) + moves;
+    words[steps] = zigzag(step);
+    steps += moves;
+  }
+  const auto add = [&columns](const auto* values, std::size_t count, Texture texture) {
+    columns.add(count, texture, [values](std::size_t index) { return values[index]; });
+  };
+  add(numbers.types.data(), numbers.types.size(), Texture::repetitive);
+  add(marks.data(), marks.size(), Texture::repetitive);
+  add(words.data(), steps, Texture::noisy);
+  std::vector<std::uint32_t> next = starts_by_type(marks, numbers.types.size());
+  for (std::size_t row = 0; row < rows.size(); ++row)
+    words[next[marks[row] / 2]++] = rows[row].value;
+  add(words.data(), words.size(), Texture::noisy);
+}
+
+void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<ValueRow>& rows) {
+  Column types;
+  std::vector<std::uint32_t> marks;
+  Column steps;
+  Column values;
+  columns.next(types);
+  columns.next(marks);
+  columns.next(steps);
+  require(marks.size() == header.rows);
+  rows.resize(next_column(columns, values, marks.size()).size());
+  std::vector<std::uint32_t> next = starts_by_type(marks, types.size());
+  std::size_t step = 0;
+  Nanos time = header.begin;
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::uint32_t mark = marks[row];
+    if (mark % 2 != 0) {
+      require(step < steps.size());
+      time = stepped(time, steps[step++], header);
+    }
+    rows[row] = {time, types[mark / 2], values[next[mark / 2]++]};
+  }
+}
+
+}  // namespace
+
+template <class Row>
+Frame encode_rows(const std::vector<Row>& rows, std::uint32_t thread, ColumnWriter& columns) {
+  Span span{kMaxTime, 0};
+  for (const Row& row : rows) span = {std::min(span.begin, row.time), std::max(span.end, row.time)};
+  add_columns(rows, span.begin, columns);
+  return {{.type = Row::kType,
+           .thread = thread,
+           .rows = static_cast<std::uint32_t>(rows.size()),
+           .begin = span.begin,
+           .end = span.end},
+          columns.finish()};
+}
+
+template <class Row>
+void decode_rows(const Frame& frame, ColumnReader& columns, std::vector<Row>& rows) {
+  columns.open(frame.payload);
+  read_columns(frame.header, columns, rows);
+}
+
+template Frame encode_rows(const std::vector<StateRow>&, std::uint32_t, ColumnWriter&);
+template Frame encode_rows(const std::vector<ValueRow>&, std::uint32_t, ColumnWriter&);
+template Frame encode_rows(const std::vector<MessageRow>&, std::uint32_t, ColumnWriter&);
+template void decode_rows(const Frame&, ColumnReader&, std::vector<StateRow>&);
+template void decode_rows(const Frame&, ColumnReader&, std::vector<ValueRow>&);
+template void decode_rows(const Frame&, ColumnReader&, std::vector<MessageRow>&);
+
+}  // namespace parallax::format
