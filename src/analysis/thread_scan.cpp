@@ -43,10 +43,11 @@ ThreadCover cover_of(const Run& run, const Thread& thread, const Window& window)
     cover = {0, false, totals_within(run, thread, window.span)};
   }
   if (run.unrecorded.ranks) cover.unknown = window.span.overlap(thread.life);
-  if (thread.unfinished && thread.fate == Fate::last_seen) {
+  if (thread.unfinished && (thread.fate == Fate::last_seen || thread.fate == Fate::saved)) {
     const UnfinishedCall& call = *thread.unfinished;
-    const auto time =
-        static_cast<std::uint64_t>(window.span.overlap({call.begin, thread.life.end}));
+    const bool ends_in_hole = !thread.holes.empty() && thread.holes.back().begin >= call.begin;
+    const Nanos until = ends_in_hole ? thread.holes.back().begin : thread.life.end;
+    const auto time = static_cast<std::uint64_t>(window.span.overlap({call.begin, until}));
     if (time != 0) cover.totals.push_back({TotalKind::calls, call.region, call.site, 0, 0, time});
   }
   return cover;

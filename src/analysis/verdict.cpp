@@ -81,6 +81,7 @@ std::vector<Warning> list_warnings(const Report& report) {
   const Run& run = *report.run;
   std::vector<Warning> warnings;
   if (!report.stops.empty()) warnings.push_back({partial_text(report), true});
+  warnings.insert(warnings.end(), run.warnings.begin(), run.warnings.end());
   if (report.cores.shared()) warnings.push_back({sharing_text(report.cores), true});
   if (report.cost && report.cost->share > 0.1) {
     warnings.push_back({fmt::format("The calls are so short that recording them took about {} of "
@@ -94,7 +95,6 @@ std::vector<Warning> list_warnings(const Report& report) {
         "{} went to another program or to an unknown rank. They are not in the matrix.",
         count_text(count, "message"))});
   }
-  warnings.insert(warnings.end(), run.warnings.begin(), run.warnings.end());
   std::ranges::stable_sort(warnings, std::greater(), &Warning::serious);
   return warnings;
 }

@@ -83,9 +83,9 @@ class RecordCommand : public Command {
       return leads;
     } catch (const launch::FolderTaken&) {
       if (speaks) throw;
-      // Leave the word to rank 0: the launcher ends all ranks when the first one fails.
-      std::this_thread::sleep_for(2s);
-      throw;
+      // Leave the word to rank 0: some launchers end all ranks when the first one fails.
+      std::this_thread::sleep_for(1s);
+      std::exit(kFailed);
     } catch (const std::exception& error) {
       if (!folder_.empty() && !as_rank_) launch::end_claim(folder_, recording_.id);
       if (speaks) say(std::string("nothing will be recorded: ") + error.what());
@@ -107,12 +107,16 @@ class RecordCommand : public Command {
     // Symbols come from this machine only: a cluster's nodes seldom reach a symbol server.
     ::unsetenv("DEBUGINFOD_URLS");
     try {
+      store::update_manifest(folder_, recording_);
+    } catch (const Error&) {
+      // The disk is full. The summary comes all the same, and sealing then names the failure.
+    }
+    try {
       print_summary(outcome);
     } catch (const store::EmptyRun&) {
       say("nothing was recorded. " + why_empty(outcome));
       return launch::discard_folder(folder_, recording_.id);
     }
-    store::update_manifest(folder_, recording_);
     store::seal(folder_);
   }
 
@@ -120,8 +124,7 @@ class RecordCommand : public Command {
     // As a rank, this process may end a moment before the others do.
     const auto deadline = std::chrono::steady_clock::now() + (as_rank_ ? 500ms : 0ms);
     for (;; std::this_thread::sleep_for(10ms)) {
-      Run run = store::open(folder_, {store::Depth::definitions, outcome.status != 0});
-      run.job_end = run.job_end.value_or(run.span.end);
+      const Run run = store::open(folder_, {store::Depth::definitions, outcome.status != 0});
       const Report report = make_summary(run, choose_window(run, {}, true));
       if (!report.stops.empty() && std::chrono::steady_clock::now() < deadline) continue;
       std::fputs(summary_text(report, Style(stderr)).c_str(), stderr);

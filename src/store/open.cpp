@@ -157,6 +157,10 @@ class Assembler {
   static void extend_unended(std::span<Thread> threads) {
     const Nanos end = life_span(threads).end;
     for (Thread& thread : threads) {
+      // In a long run the last, unsaved second cannot change a figure, and must not hide them all.
+      if (thread.fate == Fate::saved && end - thread.life.end <= thread.life.length() / 2000) {
+        thread.fate = Fate::last_seen;
+      }
       if (thread.fate == Fate::ended || thread.life.end == end) continue;
       if (thread.fate != Fate::last_seen) thread.holes.push_back({thread.life.end, end});
       thread.life.end = end;

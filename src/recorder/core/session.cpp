@@ -83,6 +83,7 @@ class Session {
   }
 
   std::optional<Nanos> waited_before;
+  std::atomic<bool> finalized = false;
 
  private:
   ThreadLog& make_log(Nanos begin) {
@@ -129,9 +130,6 @@ class Session {
   std::mutex mutex_;
   std::vector<std::unique_ptr<ThreadLog>> logs_;
   std::uint32_t thread_count_ = 0;
-
- public:
-  std::atomic<bool> finalized = false;
 };
 
 void end_process(void* /*unused*/) {
@@ -174,38 +172,37 @@ ThreadLog* start_session(Rank rank, Rank world_size, const std::string& library)
   return thread_log;
 }
 
-void note_init(ThreadLog& log, Ticks begin, Ticks setup_begin) noexcept {
-  shielded([&] {
-    session.load()->waited_before = time_waited_for_cpu();
-    format::Milestones& milestones = log.milestones();
-    const Ticks end = ticks();
-    milestones.init_begin = log.time_of(begin);
-    milestones.init_end = log.time_of(end);
-    milestones.setup_cost = log.time_of(end) - log.time_of(setup_begin);
-  });
+void note_init(ThreadLog& log) noexcept {
+  const Ticks begin = ticks();
+  // Ticks become times only in a chunk, and the milestones must equal the row's times exactly.
+  log.flush();
+  log.milestones().init_begin = log.store().last_row().begin;
+  log.milestones().init_end = log.store().last_row().end;
+  shielded([] { session.load()->waited_before = time_waited_for_cpu(); });
+  log.note_writing(begin);
 }
 
-void note_finalize_begin(ThreadLog& log) noexcept {
-  const Nanos now = clock_now();
-  // MPI_Finalize waits for all ranks, so each rank's totals are on disk before any rank exits.
-  log.flush();
+void note_finalize_begin(ThreadLog& log, Nanos begin) noexcept {
   shielded([&] {
     Session& own = *session;
     format::Milestones& milestones = log.milestones();
-    milestones.finalize_begin = now;
+    milestones.finalize_begin = begin;
     milestones.peak_memory = peak_memory();
     const std::optional<Nanos> waited = time_waited_for_cpu();
     if (waited && own.waited_before && milestones.init_end != 0) {
       milestones.waited_for_cpu = std::max<Nanos>(1, *waited - *own.waited_before);
     }
+    // MPI_Finalize waits for all ranks, so each rank's totals are on disk before any rank exits.
     own.for_each_store(&ThreadStore::append_state);
   });
 }
 
 void note_finalize_end(ThreadLog& log) noexcept {
-  log.milestones().finalize_end = clock_now();
+  log.flush();
+  log.milestones().finalize_begin = log.store().last_row().begin;
+  log.milestones().finalize_end = log.store().last_row().end;
   session.load()->finalized = true;
-  save_threads();
+  shielded([] { session.load()->for_each_store(&ThreadStore::append_state); });
 }
 
 void save_threads() noexcept {

@@ -14,9 +14,9 @@ ThreadLog* attach_thread() noexcept;
 /// Creates the process's file, once MPI has told it its rank. Returns the calling thread's log.
 ThreadLog* start_session(Rank rank, Rank world_size, const std::string& library) noexcept;
 
-/// These are called around the recorded MPI_Init and MPI_Finalize.
-void note_init(ThreadLog& log, Ticks begin, Ticks setup_begin) noexcept;
-void note_finalize_begin(ThreadLog& log) noexcept;
+/// These are called after the recorded MPI_Init, and around MPI_Finalize.
+void note_init(ThreadLog& log) noexcept;
+void note_finalize_begin(ThreadLog& log, Nanos begin) noexcept;
 void note_finalize_end(ThreadLog& log) noexcept;
 
 /// Saves the buffers that a kill would lose.

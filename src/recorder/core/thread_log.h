@@ -57,12 +57,13 @@ class ThreadLog {
 
   /// Empties the buffer. Not between `open` and `commit`.
   void flush() noexcept;
+  /// Adds a row for the recorder's own work since `begin`.
+  void note_writing(Ticks begin);
   /// Stops recording on this thread, and notes that.
   void give_up() noexcept;
   /// What recording adds to a call, in picoseconds. Only before the first call.
   std::uint32_t measure_call_cost(RegionId region);
 
-  Nanos time_of(Ticks tick) const { return live_.checkpoint(progress_).scale(tick); }
   std::uint32_t number() const { return live_.thread; }
   bool has_given_up() const { return live_.stop == format::Stop::recorder_failed; }
   format::Milestones& milestones() { return live_.milestones; }
@@ -80,7 +81,6 @@ class ThreadLog {
   void commit_oversized() noexcept;
   void retire(const format::LiveView& rows);
   format::LiveView buffered() const;
-  void note_writing(Ticks begin);
 
   ThreadStore store_;
   format::LiveBuffer& live_;

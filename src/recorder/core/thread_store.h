@@ -20,6 +20,10 @@ class ThreadStore {
   /// Writes `rows` as a chunk, adds them to the totals and empties the buffer. Only the buffer's
   /// own thread calls this; any thread may call the rest.
   void retire(const format::LiveView& rows);
+  /// The times of the last row that was retired.
+  Span last_row() const {
+    return chunk_.rows() == 0 ? Span{} : Span{chunk_.begin.back(), chunk_.end.back()};
+  }
   /// Measures the rate of ticks anew, for the rows that a kill would leave in the buffer.
   void refresh_rate();
   /// Copies an unmapped buffer to disk.

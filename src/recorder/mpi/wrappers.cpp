@@ -91,11 +91,10 @@ int record_init(MpiFunction function, Caller caller, Args& args, void* real) {
   const recorder::Ticks begin = recorder::ticks();
   const int result = args.pass_to(real);
   if (result != MPI_SUCCESS) return result;
-  const recorder::Ticks setup_begin = recorder::ticks();
   if (ThreadLog* log = note_started(get_or<NewSession, Args, MPI_Comm*>(args, nullptr))) {
     log->open(static_cast<RegionId>(function), caller.frame, caller.stack, begin);
-    recorder::note_init(*log, begin, setup_begin);
     log->commit();
+    recorder::note_init(*log);
   }
   return result;
 }
@@ -106,9 +105,12 @@ int record_finalize(MpiFunction function, Caller caller, Args& args, void* real)
   ThreadLog* log = enter(function, caller);
   if (log == nullptr) return args.pass_to(real);
   if (!note_ending()) return record<Plain>(*log, args, real);
-  recorder::note_finalize_begin(*log);
-  // That emptied the buffer, with the open call in it.
+  const Nanos time = recorder::clock_now();
+  // Emptying the buffer drops the open call too.
+  log->flush();
   log->open(static_cast<RegionId>(function), caller.frame, caller.stack, begin);
+  log->publish();
+  recorder::note_finalize_begin(*log, time);
   const int result = record<Plain>(*log, args, real);
   recorder::note_finalize_end(*log);
   return result;
