@@ -105,22 +105,32 @@ void PathTree::flatten(bool by_site, FlatCosts& costs) const {
   for (Index index = 1; index < size(); ++index) {
     next_sibling[index] = std::exchange(first_child[nodes_[index].parent], index);
   }
-  const auto key = [&](const Node& node) {
-    const bool keeps_site = by_site || node.place.site == Place::kAsCaller;
-    return Place{node.place.function, keeps_site ? node.place.site : kUnknownSite};
+  // Nodes far outnumber keys, so each node looks up its key once.
+  struct Slot {
+    Index times_open = 0;
+    Cost cost;
   };
-  tsl::robin_map<Place, Index, Place::Hash> times_open;
+  std::vector<Slot> slots;
+  std::vector<Index> slot_of(size());
+  tsl::robin_map<Place, Index, Place::Hash> numbers(256);
   for (Index index = first_child[kRoot]; index != kRoot;) {
     const Node& node = nodes_[index];
-    Cost cost = node.cost;
-    if (times_open[key(node)]++ != 0) cost.total = 0;
-    if (node.place.site != Place::kAsCaller && !node.cost.empty()) costs[key(node)] += cost;
+    const bool keeps_site = by_site || node.place.site == Place::kAsCaller;
+    const Place key{node.place.function, keeps_site ? node.place.site : kUnknownSite};
+    slot_of[index] = numbers.try_emplace(key, slots.size()).first->second;
+    Slot& slot = slot_of[index] == slots.size() ? slots.emplace_back() : slots[slot_of[index]];
+    const Cost& cost = node.cost;
+    slot.cost += {cost.count, cost.self, slot.times_open++ == 0 ? cost.total : 0, cost.pooled};
     Index next = first_child[index];
     for (; next == kRoot && index != kRoot; index = nodes_[index].parent) {
-      --times_open[key(nodes_[index])];
+      --slots[slot_of[index]].times_open;
       next = next_sibling[index];
     }
     index = next;
+  }
+  if (costs.empty()) costs.reserve(numbers.size());
+  for (const auto& [key, slot] : numbers) {
+    if (key.site != Place::kAsCaller && !slots[slot].cost.empty()) costs[key] += slots[slot].cost;
   }
 }
 

@@ -19,6 +19,19 @@ bool is_sparse(const char* bytes, std::size_t count) {
   return used < count / 16;
 }
 
+/// Making a context runs CPUID, which is slow in a virtual machine, and analyses make a reader for
+/// every rank. So each worker keeps the context of its last reader.
+auto& spare_context() {
+  thread_local std::unique_ptr<ZSTD_DCtx, std::size_t (*)(ZSTD_DCtx*)> spare(nullptr,
+                                                                             ZSTD_freeDCtx);
+  return spare;
+}
+
+std::size_t keep_as_spare(ZSTD_DCtx* context) {
+  spare_context().reset(context);
+  return 0;
+}
+
 }  // namespace
 
 ColumnWriter::ColumnWriter() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
@@ -74,7 +87,8 @@ std::string ColumnWriter::finish() {
   return payload;
 }
 
-ColumnReader::ColumnReader() : context_(ZSTD_createDCtx(), ZSTD_freeDCtx) {
+ColumnReader::ColumnReader()
+    : context_(spare_context() ? spare_context().release() : ZSTD_createDCtx(), keep_as_spare) {
   if (!context_) throw std::bad_alloc();
 }
 
