@@ -25,7 +25,8 @@ std::optional<Need> Matcher::need_of(Rank rank, Operation operation,
   if ((operation.kind != probe && operation.kind != wildcard) || asked.peer == kNoRank)
     return std::nullopt;
   for (const Channel& channel :
-       std::ranges::equal_range(unreceived, rank, {}, &Channel::receiver)) {
+       std::span(std::ranges::lower_bound(unreceived, rank, {}, &Channel::receiver),
+                 std::ranges::upper_bound(unreceived, rank, {}, &Channel::receiver))) {
     if (channel.comm == asked.comm && (asked.peer == kAny || asked.peer == channel.sender) &&
         (asked.tag == kAny || asked.tag == channel.tag)) {
       return std::nullopt;
