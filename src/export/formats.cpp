@@ -4,11 +4,13 @@
 #include "export/csv/writer.h"
 #include "export/native/writer.h"
 #include "export/otf2/writer.h"
+#include "export/paraver/writer.h"
 
 namespace parallax::exporting {
 
 const Exporter& find_exporter(std::string_view name) {
   static const std::vector<Exporter> all = {
+      paraver::exporter(),
       otf2::exporter(),
       csv::exporter(),
       native::exporter(),

@@ -164,6 +164,9 @@ void convert(const Path& path, RunWriter& writer, Progress& progress) {
                     oddities,
                     std::ranges::any_of(records.threads, &ThreadFacts::has_states)};
   const Nanos end = note_extent(path, trace, writer);
+  if (end > 2 * kMaxTime / header.threads()) {
+    throw Error(path.string() + " is too long: its threads' times add up to more than 140 years");
+  }
   const std::vector<ThreadWriter*> threads = declare_threads(path, trace, end, writer);
   std::atomic<double> threads_done = 0;
   parallel_for(threads.size(), [&](std::size_t thread) {

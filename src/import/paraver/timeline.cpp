@@ -173,10 +173,15 @@ class Timeline {
     if (phase_ == Phase::open) {
       if (call_.type != boundary_.type.id) return;
       phase_ = Phase::ended;
+      call_.span.end = now_;
+      if (exact_) return write_call(nullptr);
       // Paraver's cutter ends a call where it cuts, even if the call's state has long ended.
-      const bool cut = now_ == life_.end && states_.in_gap() && states_.since() > call_.span.begin;
-      call_.span.end = cut && !exact_ ? states_.since() : now_;
-      if (exact_) write_call(nullptr);
+      if (now_ == life_.end && states_.in_gap() && states_.since() > call_.span.begin) {
+        call_.span.end = states_.since();
+        write_call(nullptr);
+        filler_begin_ = call_.span.end;
+        filler_state_ = kIdle;
+      }
     } else if (!enclosing_.empty()) {
       out_.note_milestone(enclosing_.back().first, {enclosing_.back().second, now_});
       enclosing_.pop_back();

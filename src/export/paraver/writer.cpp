@@ -1,0 +1,54 @@
+#include "export/paraver/writer.h"
+
+#include "export/paraver/sources.h"
+#include "foreign/extrae.h"
+
+namespace parallax::exporting::paraver {
+namespace {
+
+Path with_extension(Path path, const char* extension) {
+  return path.replace_extension(extension);
+}
+
+std::vector<Path> outputs(const Path& path) {
+  Path trace = single_file(path).front();
+  if (trace.extension() == ".gz") {
+    throw UsageError("-o takes a name that ends in .prv. Compress that file afterwards with gzip");
+  }
+  if (trace.extension() != ".prv") trace += ".prv";
+  return {trace, with_extension(trace, ".pcf"), with_extension(trace, ".row")};
+}
+
+bool wrote(const Path& output) {
+  if (output.extension() == ".prv" && !starts_with(output, "#Paraver")) return false;
+  return starts_with(with_extension(output, ".pcf"), Pcf::signature());
+}
+
+/// Only a type that is in use keeps its labels when a trace is imported.
+bool is_another_tools_trace(const Run& run) {
+  return run.recording.source == extrae::kFormatName &&
+         std::ranges::none_of(run.event_types, [](const EventType& type) {
+           return type.id == extrae::kThreadBegins && !type.labels.empty();
+         });
+}
+
+void write(const Selection& selection, const Path& path, Progress& progress) {
+  Layout layout(selection);
+  Body body(layout, path.parent_path());
+  Pcf pcf;
+  const Draft draft{selection, layout, body, pcf, progress};
+  is_another_tools_trace(selection.run()) ? copy_records(draft) : translate_rows(draft);
+  Output output(path);
+  layout.write_header(body.end() - layout.origin(), output.buffer());
+  body.write(output, progress);
+  pcf.write(with_extension(path, ".pcf"));
+  layout.write_row_file(with_extension(path, ".row"));
+}
+
+}  // namespace
+
+Exporter exporter() {
+  return {"prv", outputs, wrote, write};
+}
+
+}  // namespace parallax::exporting::paraver
