@@ -76,16 +76,17 @@ void ThreadWriter::note_milestone(MpiRole role, Span span) {
 void ThreadWriter::add_row(Op op, Span span, std::span<const Part> parts) {
   if (span.begin >= kMaxTime || span.end >= kMaxTime) throw Error("a time is out of range");
   if (!dictionary_) dictionary_ = std::make_unique<format::OpDictionary>();
-  op.first_part = static_cast<std::uint32_t>(chunk_.parts.size());
-  op.part_count = static_cast<std::uint32_t>(parts.size());
+  const auto first_part = static_cast<std::uint32_t>(chunk_.parts.size());
   const auto candidate = static_cast<std::uint32_t>(chunk_.ops.size());
-  chunk_.ops.push_back(op);
+  // Field by field: one wide copy would stall on the narrow stores that have just built `op`.
+  chunk_.ops.emplace_back() = {op.region, op.site, first_part,
+                               static_cast<std::uint32_t>(parts.size()), op.form};
   for (const Part& part : parts) chunk_.parts.push_back(part);
   const std::uint32_t number =
       dictionary_->intern(chunk_.ops.data(), chunk_.parts.data(), candidate);
   if (number != candidate) {
     chunk_.ops.pop_back();
-    chunk_.parts.resize(op.first_part);
+    chunk_.parts.erase(chunk_.parts.begin() + first_part, chunk_.parts.end());
   }
   moved_rows_ += span.begin < time_ || span.end < span.begin ? 1 : 0;
   chunk_.op.push_back(number);
