@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 #include <otf2/OTF2_Pthread_Locks.h>
 
-#include <cstring>
+#include <strings.h>
 
 namespace parallax::import::otf2 {
 namespace {
@@ -15,10 +15,37 @@ constexpr char kLittleEndian = '\x42';
 constexpr std::size_t kChunkHeaderSize = 18;
 constexpr std::string_view kEndOfFile = "\x02\x01";
 
+/// `chunk` starts with its header.
+template <class Number>
+Number number_at(std::string_view chunk, std::size_t place) {
+  std::array<char, sizeof(Number)> bytes{};
+  chunk.copy(bytes.data(), bytes.size(), place);
+  if (chunk[1] != kLittleEndian) std::ranges::reverse(bytes);
+  return std::bit_cast<Number>(bytes);
+}
+
 bool starts_like_anchor(const Path& path) {
   std::string start;
   File::open(path).read(0, 6, start);
   return start.size() == 6 && start[0] == kChunkMark && start.ends_with("OTF2");
+}
+
+/// libotf2 believes the number of properties, and would work through billions of them.
+void check_property_count(const Path& anchor) {
+  constexpr std::size_t kFixedPart = 46;  // the machine, the creator and a description follow
+  constexpr std::size_t kVersionPlace = 7;
+  const File file = File::open(anchor);
+  if (file.size() > OTF2_CHUNK_SIZE_MAX) throw DamagedData("it is too large for an anchor file");
+  std::string bytes;
+  file.read(0, file.size(), bytes);
+  std::size_t place = kFixedPart;
+  for (int text = 0; text < 3; ++text) place = std::min(bytes.size(), bytes.find('\0', place)) + 1;
+  if (place > bytes.size()) throw DamagedData("it is cut short");
+  if (bytes[kVersionPlace] == 1) return;  // the first version had none
+  if (place + sizeof(std::uint32_t) > bytes.size() ||
+      number_at<std::uint32_t>(bytes, place) > bytes.size()) {
+    throw DamagedData("it claims more properties than it can hold");
+  }
 }
 
 void check(OTF2_ErrorCode code) {
@@ -82,6 +109,7 @@ Archive::Archive(const Path& anchor) : anchor_(anchor), reader_(nullptr, OTF2_Re
     throw Error(anchor.string() + " is an OTF2 anchor file, and its name must end in .otf2");
   }
   blame(anchor, [&] {
+    check_property_count(anchor);
     reader_.reset(check(OTF2_Reader_Open(anchor.c_str())));
     check(OTF2_Pthread_Reader_SetLockingCallbacks(reader_.get(), nullptr));
     check(OTF2_Reader_SetSerialCollectiveCallbacks(reader_.get()));
@@ -151,8 +179,7 @@ std::uint64_t Archive::count_events(OTF2_LocationRef location) const {
   file.read((file.size() - 1) / event_chunk_size_ * event_chunk_size_, kChunkHeaderSize, header);
   std::uint64_t count = ~std::uint64_t{0};
   if (header.size() == kChunkHeaderSize && header[0] == kChunkMark) {
-    std::memcpy(&count, &header[kChunkHeaderSize - sizeof count], sizeof count);
-    if (header[1] != kLittleEndian) count = __builtin_bswap64(count);
+    count = number_at<std::uint64_t>(header, kChunkHeaderSize - sizeof count);
   }
   if (count > file.size()) fail(file.path(), "its last chunk has no valid header");
   return count;

@@ -147,7 +147,9 @@ void LocationReader::on_the_rest(EventCallbacks<Reader>& callbacks) {
                     PARALLAX_EVENT(ParameterString), PARALLAX_EVENT(ParameterInt));
   callbacks.on(PARALLAX_EVENT(CallingContextSample),
                [](Reader& r, auto...) { ++r.oddities_[Oddity::skipped_sample]; });
-  callbacks.on(PARALLAX_EVENT(Unknown), [](Reader& r) { ++r.oddities_[Oddity::skipped_unknown]; });
+  callbacks.on(PARALLAX_EVENT(Unknown), [](Reader& r) {
+    ++r.oddities_[r.timeline_.call() == nullptr ? Oddity::skipped_unknown : Oddity::unknown_in_mpi];
+  });
 }
 
 EventCallbacks<LocationReader> LocationReader::callbacks() {

@@ -44,6 +44,7 @@ const std::array kWordings = std::to_array<Wording>({
     {Oddity::skipped_parameter, "Values of parameters", "They were skipped."},
     {Oddity::skipped_io, "Transfers outside MPI, to files or remote memory", "Their sizes were skipped; the regions around them are kept."},
     {Oddity::skipped_unknown, "Events of a newer version of OTF2", "They were skipped."},
+    {Oddity::unknown_in_mpi, "MPI events of a newer version of OTF2", "They were skipped, and waits are unknown.", kNoPartners},
 });
 // clang-format on
 

@@ -34,6 +34,7 @@ enum class Oddity : std::uint8_t {
   skipped_parameter,
   skipped_io,
   skipped_unknown,
+  unknown_in_mpi,
   // Not odd by themselves: they show whether the tracer recorded messages at all.
   send_call,
   send,
