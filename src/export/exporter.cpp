@@ -10,9 +10,10 @@ namespace fs = std::filesystem;
 /// Whether `inner` is `outer` or lies in it, by whatever links.
 bool lies_in(const Path& inner, const Path& outer) {
   std::error_code absent;
+  const Path wanted = fs::weakly_canonical(fs::absolute(outer), absent);  // it need not exist
   for (Path path = fs::weakly_canonical(fs::absolute(inner), absent); path.has_relative_path();
        path = path.parent_path()) {
-    if (fs::equivalent(path, outer, absent)) return true;
+    if (path == wanted || fs::equivalent(path, outer, absent)) return true;
   }
   return false;
 }

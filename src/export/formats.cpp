@@ -5,6 +5,7 @@
 #include "export/native/writer.h"
 #include "export/otf2/writer.h"
 #include "export/paraver/writer.h"
+#include "export/perfetto/writer.h"
 
 namespace parallax::exporting {
 
@@ -12,6 +13,7 @@ const Exporter& find_exporter(std::string_view name) {
   static const std::vector<Exporter> all = {
       paraver::exporter(),
       otf2::exporter(),
+      perfetto::exporter(),
       csv::exporter(),
       native::exporter(),
   };

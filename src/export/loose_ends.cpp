@@ -1,7 +1,6 @@
 #include "export/loose_ends.h"
 
 #include <tsl/robin_map.h>
-#include <tsl/robin_set.h>
 
 #include <atomic>
 #include <deque>
@@ -104,12 +103,19 @@ class Channels {
     }
   }
 
-  /// `seen` belongs to the rank: it counts the operations that were asked about before.
-  bool is_cut(const End& end, Rank rank, tsl::robin_map<std::uint64_t, std::uint64_t>& seen) const {
-    const auto found = ends_.find(end.key(rank));
+  /// Whether the partner of `part` lies outside the window. `seen` belongs to the rank, and counts
+  /// the operations that were asked about before.
+  bool is_cut(Part part, Rank rank, tsl::robin_map<std::uint64_t, std::uint64_t>& seen) const {
+    // A probe sees the message that the next receive takes.
+    const bool probes = part.kind == PartKind::probe;
+    if (probes) part.kind = PartKind::receive;
+    const std::optional<End> end = end_of(part, rank);
+    const auto found = end ? ends_.find(end->key(rank)) : ends_.end();
     if (found == ends_.end()) return false;
-    const std::uint64_t number = found->second.second.before + seen[found->first]++;
-    const Range& whole = whole_.at(end.channel);
+    std::uint64_t& earlier = seen[found->first];
+    const std::uint64_t number = found->second.second.before + earlier;
+    earlier += probes ? 0 : 1;
+    const Range& whole = whole_.at(found->second.first);
     return number < whole.first || number >= whole.end;
   }
 
@@ -151,21 +157,29 @@ void cut_rank(const Selection& selection, const Channels& channels, Rank rank,
   }
 
   tsl::robin_map<std::uint64_t, std::uint64_t> seen;
-  tsl::robin_set<RequestId> started;
+  tsl::robin_map<RequestId, std::pair<std::size_t, std::uint64_t>> starts;  // thread and part
   while (!earliest.empty()) {
     const std::size_t thread = earliest.top().second;
     earliest.pop();
     for (Part part : cursors[thread].step->parts) {
-      const std::optional<End> end = end_of(part, rank);
-      LooseEnds::Cut cut{cursors[thread].part++, end && channels.is_cut(*end, rank, seen)};
+      LooseEnds::Cut cut{cursors[thread].part++, channels.is_cut(part, rank, seen)};
       if (part.request != kNoRequest && completes(part.kind)) {
-        cut.lacks_start = started.erase(part.request) == 0;
+        const auto start = starts.find(part.request);
+        cut.lacks_start = start == starts.end();
+        if (!cut.lacks_start) {
+          // Left as it is, the posting would take the next message.
+          if (cut.lacks_partner) cuts[start->second.first].push_back({start->second.second, true});
+          starts.erase(start);
+        }
       } else if (part.request != kNoRequest && part.kind != PartKind::awaited) {
-        if (loose_ends.mend(part, cut)) started.insert(part.request);
+        if (loose_ends.mend(part, cut)) starts[part.request] = {thread, cut.part};
       }
       if (cut.lacks_partner || cut.lacks_start) cuts[thread].push_back(cut);
     }
     advance(thread);
+  }
+  for (std::vector<LooseEnds::Cut>& of_thread : cuts.first(cursors.size())) {
+    std::ranges::sort(of_thread, {}, &LooseEnds::Cut::part);
   }
 }
 

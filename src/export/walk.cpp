@@ -50,7 +50,7 @@ void CallWalk::cut_parts() {
   bool has_collective = true;
   for (Part part : step_.parts) {
     LooseEnds::Cut cut;
-    if (!cuts_.empty() && cuts_.front().part == part_number_) {
+    while (!cuts_.empty() && cuts_.front().part == part_number_) {
       cut = cuts_.front();
       cuts_ = cuts_.subspan(1);
     }
