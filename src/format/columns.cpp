@@ -32,6 +32,25 @@ std::size_t keep_as_spare(ZSTD_DCtx* context) {
   return 0;
 }
 
+#if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_THREAD__)
+#define PARALLAX_WIDE_VECTORS [[gnu::target_clones("avx2", "default")]]
+#else
+#define PARALLAX_WIDE_VECTORS
+#endif
+
+PARALLAX_WIDE_VECTORS int byte_width(const std::uint64_t* values, std::size_t count) {
+  std::uint64_t used_bits = 0;
+  for (std::size_t index = 0; index < count; ++index) used_bits |= values[index];
+  return (static_cast<int>(std::bit_width(used_bits)) + 7) / 8;
+}
+
+PARALLAX_WIDE_VECTORS void extract_plane(const std::uint64_t* values, std::size_t count, int plane,
+                                         char* __restrict bytes) {
+  for (std::size_t index = 0; index < count; ++index) {
+    bytes[index] = static_cast<char>(values[index] >> (8 * plane));
+  }
+}
+
 }  // namespace
 
 ColumnWriter::ColumnWriter() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
@@ -42,9 +61,7 @@ ColumnWriter::ColumnWriter() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
 void ColumnWriter::add_values(std::size_t count, Texture texture) {
   if (count > kMaxColumnLength) throw Error("a chunk holds too many values");
   const std::uint64_t* values = values_.data();
-  std::uint64_t used_bits = 0;
-  for (std::size_t index = 0; index < count; ++index) used_bits |= values[index];
-  const int width = (static_cast<int>(std::bit_width(used_bits)) + 7) / 8;
+  const int width = byte_width(values, count);
 
   const auto length = static_cast<std::uint32_t>(count);
   pending_.append(reinterpret_cast<const char*>(&length), sizeof length);
@@ -54,10 +71,8 @@ void ColumnWriter::add_values(std::size_t count, Texture texture) {
     if (alone && pending_.size() > kColumnHeaderSize) compress_pending(Texture::repetitive);
     const std::size_t start = pending_.size();
     pending_.resize(start + count);
-    char* __restrict bytes = pending_.data() + start;
-    for (std::size_t index = 0; index < count; ++index) {
-      bytes[index] = static_cast<char>(values[index] >> (8 * plane));
-    }
+    char* bytes = pending_.data() + start;
+    extract_plane(values, count, plane, bytes);
     if (!alone) continue;
     // The higher bytes of noise are noise too, unless nearly all are 0.
     const bool is_noise = texture == Texture::noisy && (plane == 0 || !is_sparse(bytes, count));

@@ -17,9 +17,26 @@ std::span<const Part> parts_of(const Op& op, std::span<const Part> parts) {
   return parts.subspan(op.first_part, op.part_count);
 }
 
+/// Converts the rows from `first` up to the next polls, and returns that row. None starts before
+/// `time`.
+std::size_t lay_out_calls(const LiveView& live, std::size_t first, TickScale scale, Nanos time,
+                          CallChunk& chunk) {
+  std::uint32_t* __restrict op = chunk.op.data();
+  Nanos* __restrict begin = chunk.begin.data();
+  Nanos* __restrict end = chunk.end.data();
+  const std::span<const LiveRow> rows = live.rows;
+  std::size_t row = first;
+  do {
+    op[row] = rows[row].op;
+    begin[row] = time = std::max(time, scale(rows[row].begin));
+    end[row] = time = std::max(time, scale(rows[row].end));
+  } while (++row < rows.size() && rows[row].polls == 0);
+  return row;
+}
+
 /// Lays out the poll rows from `first` on that share a stretch of time. Returns the row after them.
-std::size_t lay_out_polls(const LiveView& live, std::size_t first, const TickScale& scale,
-                          Nanos& time, CallChunk& chunk) {
+std::size_t lay_out_polls(const LiveView& live, std::size_t first, TickScale scale, Nanos time,
+                          CallChunk& chunk) {
   std::size_t last = first;
   Ticks end = live.rows[first].end;
   Nanos busy = 0;
@@ -64,21 +81,15 @@ void to_chunk(const LiveView& live, const TickScale& scale, Nanos start, CallChu
   chunk.end.resize(rows);
   chunk.polls.clear();
   Nanos time = start;
-  for (std::size_t row = 0; row < rows;) {
-    const LiveRow& source = live.rows[row];
-    if (source.polls != 0) {
-      row = lay_out_polls(live, row, scale, time, chunk);
-      continue;
-    }
-    chunk.op[row] = source.op;
-    chunk.begin[row] = time = std::max(time, scale(source.begin));
-    chunk.end[row] = time = std::max(time, scale(source.end));
-    ++row;
+  for (std::size_t row = 0; row < rows; time = chunk.end[row - 1]) {
+    row =
+        (live.rows[row].polls != 0 ? lay_out_polls : lay_out_calls)(live, row, scale, time, chunk);
   }
   chunk.span = {start, time};
 
-  std::size_t op_count = 0;
-  for (const std::uint32_t op : chunk.op) op_count = std::max<std::size_t>(op_count, op + 1UL);
+  std::uint32_t highest_op = 0;
+  for (const std::uint32_t op : chunk.op) highest_op = std::max(highest_op, op);
+  const std::size_t op_count = rows == 0 ? 0 : highest_op + 1UL;
   require(op_count <= live.ops.size());
   chunk.ops.assign(live.ops.begin(), live.ops.begin() + static_cast<std::ptrdiff_t>(op_count));
   chunk.parts.clear();

@@ -11,7 +11,9 @@ function(parallax_recorder_library target output exports)
   target_link_libraries(${target} PRIVATE parallax_format ${ZSTD_ARCHIVE} tsl::robin_map
                                           Threads::Threads ${CMAKE_DL_LIBS})
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
-  target_compile_options(${target} PRIVATE -ffunction-sections -fno-semantic-interposition -fno-plt)
+  # Wide loads of fields that were just stored one by one stall the hot path.
+  target_compile_options(${target} PRIVATE -ffunction-sections -fno-semantic-interposition -fno-plt
+                         $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-vectorize>)
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
                       LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${script})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${output} LINK_DEPENDS ${script}

@@ -63,11 +63,18 @@ std::optional<Step> measure_frame(const Position& own, const Position& caller) {
 
 std::atomic<std::uint64_t> unload_count;
 
+bool CallSites::recall(std::uint64_t wanted, Recent& recent) const noexcept {
+  const auto known = steps_.find(wanted);
+  if (known != steps_.end()) recent = {wanted, known->second};
+  return known != steps_.end();
+}
+
 SiteId CallSites::learn(RegionId region, std::uintptr_t address) noexcept {
   SiteId site = kUnknownSite;
   shielded([&] {
     if (const std::uint64_t unloads = unload_count; unloads != unloads_seen_) {
       steps_.clear();
+      recent_.fill({});
       unloads_seen_ = unloads;
     }
     definitions_.define_region(region);

@@ -26,16 +26,19 @@ class CallSites {
   explicit CallSites(Definitions& definitions) : definitions_(definitions) {}
 
   /// `frame` is the wrapper's, and `stack` its caller's stack pointer. Also defines `region`.
-  SiteId find(RegionId region, const FrameRecord* frame, std::uintptr_t stack) noexcept {
+  [[gnu::always_inline]] SiteId find(RegionId region, const FrameRecord* frame,
+                                     std::uintptr_t stack) noexcept {
     Position at{frame->return_address, stack, frame->caller_frame};
     while (unloads_seen_ == unload_count.load(std::memory_order_relaxed)) {
-      const auto known = steps_.find(key(region, at.address));
-      if (known == steps_.end()) break;
-      const Step& step = known->second;
-      if (step.frame_size == 0) [[likely]] {
-        return step.site;
+      const std::uint64_t wanted = key(region, at.address);
+      Recent& recent = recent_[Hash()(wanted) % recent_.size()];
+      if (recent.key != wanted && !recall(wanted, recent)) [[unlikely]] {
+        break;
       }
-      at = step.caller_of(at);
+      if (recent.step.frame_size == 0) [[likely]] {
+        return recent.step.site;
+      }
+      at = recent.step.caller_of(at);
     }
     return learn(region, frame->return_address);
   }
@@ -76,12 +79,20 @@ class CallSites {
     return address ^ std::uint64_t{region} << 52;
   }
 
+  struct Recent {
+    std::uint64_t key = 0;
+    Step step;
+  };
+
+  bool recall(std::uint64_t wanted, Recent& recent) const noexcept;
   SiteId learn(RegionId region, std::uintptr_t address) noexcept;
   SiteId learn_binding(RegionId region, std::uintptr_t address);
 
   Definitions& definitions_;
   std::uint64_t unloads_seen_ = 0;
   tsl::robin_map<std::uint64_t, Step, Hash> steps_;
+  /// Entries of `steps_` where one load finds them.
+  std::array<Recent, 256> recent_{};
 };
 
 }  // namespace parallax::recorder

@@ -20,7 +20,8 @@ class ThreadLog {
     return frame_ != nullptr && frame < frame_ && frame_->return_address == return_address_;
   }
 
-  void open(RegionId region, const FrameRecord* frame, std::uintptr_t stack, Ticks begin) noexcept {
+  [[gnu::always_inline]] void open(RegionId region, const FrameRecord* frame, std::uintptr_t stack,
+                                   Ticks begin) noexcept {
     begin_ = begin;
     frame_ = frame;
     return_address_ = frame->return_address;
@@ -31,12 +32,12 @@ class ThreadLog {
 
   /// A call always has room in `parts` for kAssuredParts. More may overflow out of its reach.
   static constexpr std::uint32_t kAssuredParts = 1024;
-  void add(const Part& part) {
+  [[gnu::always_inline]] void add(Part part) {
     const std::uint32_t next = part_count_ + op_->part_count;
     if (next == format::LiveBuffer::kMaxParts) [[unlikely]] {
-      return overflow_.push_back(part);
+      return overflow_.push_back(Part(part));
     }
-    live_.parts[next] = part;
+    format::store_part(live_.parts[next], part);
     ++op_->part_count;
   }
   std::span<Part> parts() { return {&live_.parts[part_count_], op_->part_count}; }

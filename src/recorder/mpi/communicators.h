@@ -44,8 +44,9 @@ struct Communicator {
 
   Rank members() const { return is_inter ? local_size + peer_count : local_size; }
   Rank world_rank(Rank peer) const {
-    if (peer == MPI_ANY_SOURCE) return kAny;
-    if (peer < 0 || peer >= peer_count) return kNoRank;
+    if (static_cast<unsigned>(peer) >= static_cast<unsigned>(peer_count)) [[unlikely]] {
+      return peer == MPI_ANY_SOURCE ? kAny : kNoRank;
+    }
     return peers ? peers->world_rank(peer) : peer;
   }
 };

@@ -5,6 +5,32 @@
 namespace parallax::backend {
 
 Library mpi;
+TypeSizes type_sizes;
+
+namespace {
+
+/// MPI_Type_get_envelope would tell, but it raises an error for a type with large counts.
+bool is_predefined(MPI_Datatype type) {
+#ifdef OPEN_MPI
+  Dl_info variable{};
+  return ::dladdr(type, &variable) != 0;  // derived types are on the heap
+#else
+  return bits_of(type) >> 24 == bits_of(MPI_BYTE) >> 24;
+#endif
+}
+
+}  // namespace
+
+std::uint64_t TypeSizes::ask(MPI_Datatype type, std::atomic<std::uint64_t>& entry) {
+  MPI_Count size = 0;
+  mpi.Type_size_x(type, &size);
+  // An entry is never replaced, so that two types that share it do not pay for the test in turn.
+  if (entry.load(std::memory_order_relaxed) == 0) {
+    const bool keep = size > 0 && size <= 0xFF && is_predefined(type);
+    entry.store(bits_of(type) << 8 | (keep ? size : 0), std::memory_order_relaxed);
+  }
+  return size > 0 ? static_cast<std::uint64_t>(size) : 0;
+}
 
 bool load_library(void* handle) {
   bool complete = true;

@@ -5,6 +5,7 @@
 #include <mpi.h>
 
 #include <array>
+#include <atomic>
 #include <mutex>
 
 #include "format/mpi_functions.h"
@@ -12,13 +13,14 @@
 namespace parallax::backend {
 
 // Local queries: none of them communicates.
-#define PARALLAX_QUERIES(X)                                                                      \
-  X(Comm_rank)                                                                                   \
-  X(Comm_size) X(Comm_group) X(Comm_test_inter) X(Comm_remote_group) X(Group_size) X(Group_rank) \
-      X(Group_translate_ranks) X(Group_free) X(Type_size_x) X(Query_thread) X(Error_class)       \
-          X(Get_library_version) X(Topo_test) X(Cartdim_get) X(Cart_shift)                       \
-              X(Graph_neighbors_count) X(Graph_neighbors) X(Dist_graph_neighbors_count)          \
-                  X(Dist_graph_neighbors)
+#define PARALLAX_QUERIES(X)                                                                     \
+  X(Comm_rank)                                                                                  \
+  X(Comm_size)                                                                                  \
+  X(Comm_group)                                                                                 \
+  X(Comm_test_inter) X(Comm_remote_group) X(Group_size) X(Group_rank) X(Group_translate_ranks)  \
+      X(Group_free) X(Type_size_x) X(Query_thread) X(Error_class) X(Get_library_version)        \
+          X(Topo_test) X(Cartdim_get) X(Cart_shift) X(Graph_neighbors_count) X(Graph_neighbors) \
+              X(Dist_graph_neighbors_count) X(Dist_graph_neighbors)
 
 struct Library {
   std::array<void*, kMpiFunctionCount> real;
@@ -72,11 +74,27 @@ struct HandleHash {
   std::size_t operator()(std::uint64_t bits) const { return bits * 0x9E3779B97F4A7C15U >> 36; }
 };
 
+/// Remembers the sizes of predefined datatypes. A derived type's handle may be reused for another.
+class TypeSizes {
+ public:
+  std::uint64_t of(MPI_Datatype type) {
+    std::atomic<std::uint64_t>& entry = entries_[HandleHash()(bits_of(type)) % entries_.size()];
+    const std::uint64_t known = entry.load(std::memory_order_relaxed);
+    const std::uint64_t size = known & 0xFF;
+    return known >> 8 == bits_of(type) && size != 0 ? size : ask(type, entry);
+  }
+
+ private:
+  static std::uint64_t ask(MPI_Datatype type, std::atomic<std::uint64_t>& entry);
+
+  /// The handle, then in the lowest byte the size, or 0 for a derived type.
+  std::array<std::atomic<std::uint64_t>, 128> entries_{};
+};
+[[gnu::visibility("hidden")]] extern TypeSizes type_sizes;
+
 /// Only after a call has accepted `type`: asking about an invalid one would raise an error.
 inline std::uint64_t bytes_of(MPI_Count count, MPI_Datatype type) {
-  MPI_Count size = 0;
-  if (count > 0) mpi.Type_size_x(type, &size);
-  return size > 0 ? static_cast<std::uint64_t>(count) * static_cast<std::uint64_t>(size) : 0;
+  return count > 0 ? static_cast<std::uint64_t>(count) * type_sizes.of(type) : 0;
 }
 
 // The layout of a status is part of each family's binary interface. Reading it saves two calls.

@@ -19,7 +19,7 @@ struct Operation {
 
 class OperationTable {
  public:
-  Operation& add(std::uint64_t handle, recorder::Ticks now) {
+  [[gnu::always_inline]] Operation& add(std::uint64_t handle, recorder::Ticks now) {
     if (free_ == kNone) {
       free_ = static_cast<std::uint32_t>(nodes_.size());
       nodes_.emplace_back();
@@ -37,14 +37,15 @@ class OperationTable {
 
   Operation* latest(std::uint64_t handle) {
     const auto head = heads_.find(handle);
-    return head == heads_.end() ? nullptr : &nodes_[head->second].operation;
+    return head == heads_.end() || head->second == kNone ? nullptr
+                                                         : &nodes_[head->second].operation;
   }
 
   /// Removes the operation that the handle stood for at the time `as_of`: the last one started by
   /// then. Later ones belong to a thread that got the handle after MPI had freed it.
-  bool take(std::uint64_t handle, recorder::Ticks as_of, Operation& taken) {
+  [[gnu::always_inline]] bool take(std::uint64_t handle, recorder::Ticks as_of, Operation& taken) {
     auto head = heads_.find(handle);
-    if (head == heads_.end()) return false;
+    if (head == heads_.end() || head->second == kNone) return false;
     std::uint32_t* link = &head.value();
     while (nodes_[*link].started > as_of && nodes_[*link].older != kNone)
       link = &nodes_[*link].older;
@@ -53,12 +54,14 @@ class OperationTable {
     *link = nodes_[index].older;
     nodes_[index].older = free_;
     free_ = index;
-    if (head->second == kNone) heads_.erase(head);
+    // MPI recycles a few handles, so their entries are worth keeping.
+    if (head->second == kNone && heads_.size() > kKeptHandles) heads_.erase(head);
     return true;
   }
 
  private:
   static constexpr std::uint32_t kNone = ~0U;
+  static constexpr std::size_t kKeptHandles = 1024;
   struct Node {
     Operation operation;
     recorder::Ticks started = 0;

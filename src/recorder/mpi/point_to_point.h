@@ -22,7 +22,7 @@ struct Send : Addressed {
   }
 };
 
-inline void add_wanted(Call& call, PartKind kind, int source, int tag) {
+[[gnu::always_inline]] inline void add_wanted(Call& call, PartKind kind, int source, int tag) {
   if (source == MPI_PROC_NULL) return;
   call.log.add({.kind = kind,
                 .peer = call.comm->world_rank(source),

@@ -19,7 +19,7 @@ struct Registry {
 };
 Registry* registry;
 
-RequestId take_id(ThreadLog& log) {
+[[gnu::always_inline]] inline RequestId take_id(ThreadLog& log) {
   std::vector<RequestId>& free_ids = state_of(log).free_ids;
   if (free_ids.empty()) {
     const RequestId id = ++registry->last_id;
@@ -33,11 +33,17 @@ RequestId take_id(ThreadLog& log) {
 
 /// An id is used again only by the thread that both started and ended its last use. A reader can
 /// then tell the uses apart without trusting the order of two threads' times.
-void return_id(ThreadLog& log, const Operation& operation, RequestId id) {
+[[gnu::always_inline]] inline void return_id(ThreadLog& log, const Operation& operation,
+                                             RequestId id) {
   if (operation.thread != log.number()) return;
   std::vector<RequestId>& free_ids = state_of(log).free_ids;
   free_ids.push_back(id);
   std::ranges::push_heap(free_ids, std::greater());
+}
+
+[[gnu::always_inline]] inline void set_request(Part& part, RequestId id) {
+  format::store_part(part,
+                     {part.kind, part.detail, 0, id, part.peer, part.tag, part.comm, part.bytes});
 }
 
 void begin_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle,
@@ -48,18 +54,19 @@ void begin_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle
   operation.thread = log.number();
   for (Part& part : parts) {
     if (part.kind == PartKind::receive_post) {
-      part.request = take_id(log);
-      operation.receive = part;
+      set_request(part, take_id(log));
+      format::store_part(operation.receive, part);
       if (part.peer == kAny) operation.peers = peers;
     } else if (part.kind != PartKind::joined && part.kind != PartKind::neighbour) {
       if (operation.id == kNoRequest) operation.id = take_id(log);
-      part.request = operation.id;
+      set_request(part, operation.id);
       operation.is_send = part.kind == PartKind::send;
     }
   }
 }
 
-bool take_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle, Operation& taken) {
+[[gnu::always_inline]] inline bool take_operation(ThreadLog& log, OperationTable& table,
+                                                  std::uint64_t handle, Operation& taken) {
   const std::lock_guard lock(registry->guard);
   return table.take(handle, log.begin(), taken);
 }

@@ -24,15 +24,17 @@ inline ThreadState& state_of(ThreadLog& log) {
 }
 
 /// Turns a posted receive into the message that `status` describes. `peers` is null for the world.
-inline void deliver(Part& part, const MPI_Status& status, const Peers* peers) {
-  part.kind = PartKind::receive;
+[[gnu::always_inline]] inline void deliver(Part& posted, const MPI_Status& status,
+                                           const Peers* peers) {
+  Part part{PartKind::receive, 0,          0,           posted.request,
+            posted.peer,       posted.tag, posted.comm, bytes_in(status)};
   if (part.peer == kAny) {
     const Rank source = status.MPI_SOURCE;
     const bool valid = source >= 0 && (peers == nullptr || source < peers->size());
     part.peer = !valid ? kNoRank : peers == nullptr ? source : peers->world_rank(source);
   }
   if (part.tag == kAny) part.tag = status.MPI_TAG;
-  part.bytes = bytes_in(status);
+  format::store_part(posted, part);
 }
 
 namespace requests {
