@@ -3,7 +3,7 @@
 #include <map>
 #include <set>
 
-#include "analysis/unmatched.h"
+#include "analysis/diagnose.h"
 #include "analysis/verdict.h"
 
 namespace parallax {
@@ -95,10 +95,12 @@ Report make_summary(const Run& run, const Window& window) {
   return report;
 }
 
-Report make_report(const Run& run, const Window& window) {
+Report make_report(const Run& run, const Window& window, bool repair_clocks) {
   Report report = make_summary(run, window);
-  report.unmatched = count_unmatched(run);
   report.counters = count_useful(run, window.span);
+  diagnose(report, repair_clocks);
+  report.verdict = state_verdict(report);
+  report.warnings = list_warnings(report);
   return report;
 }
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "analysis/core_sharing.h"
-#include "analysis/counters.h"
+#include "analysis/diagnosis/results.h"
 #include "analysis/efficiency.h"
 
 namespace parallax {
@@ -43,12 +43,20 @@ struct Report {
   std::vector<StopGroup> stops;
   std::optional<PeakMemory> memory;
   std::optional<RecorderCost> cost;
+
+  std::optional<Diagnosis> diagnosis;
+  std::string why_undiagnosed;    ///< a clause, set by make_report if `diagnosis` is not
+  std::vector<Finding> findings;  ///< a deadlock first, then by gain
+  bool clocks_repaired = true;
+  std::vector<Waiter> waiters;
+  std::vector<Rank> deadlock_cycle;  ///< each waits for the next, and the last for the first
+  std::string who_waited;            ///< a sentence, for a killed job without a deadlock
 };
 
 /// What the profile alone tells. On a run opened without its chunks, it comes from the totals.
 Report make_summary(const Run& run, const Window& window);
 
 /// The summary, and all that needs the timeline.
-Report make_report(const Run& run, const Window& window);
+Report make_report(const Run& run, const Window& window, bool repair_clocks = true);
 
 }  // namespace parallax

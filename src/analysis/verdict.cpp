@@ -53,15 +53,94 @@ std::string sharing_text(const CoreSharing& cores) {
                      kConsequence);
 }
 
+/// For a diagnosed run in which no cure saves much.
+std::string no_cause_text(const Report& report) {
+  const Run& run = *report.run;
+  const Diagnosis& diagnosis = *report.diagnosis;
+  const auto elapsed = static_cast<double>(report.window.span.length());
+  double outside_mpi = 0;
+  for (std::size_t index = 0; index < run.threads.size(); ++index) {
+    const ThreadTime& time = report.profile.threads[index];
+    if (run.threads[index].is_cpu)
+      outside_mpi += elapsed - static_cast<double>(time[Activity::compute] + time[Activity::mpi]);
+  }
+  const double lost = 1 - *report.efficiency.parallel;
+  outside_mpi /= elapsed * static_cast<double>(report.threads);
+  const bool threaded = report.threads > run.processes.size();
+  if (lost <= 0.1 || (report.findings.empty() && !threaded && lost <= 0.15)) {
+    std::string text = report.complete ? "The run is healthy" : "What was recorded looks healthy";
+    text += fmt::format(": no cause of waiting costs {:.0f}% of the time.", 100 * kNotableGain);
+    if (diagnosis.regions.empty()) return text;
+    const CodeRegion& top = diagnosis.regions.front();
+    return text + fmt::format(
+                      " To go faster, use more cores or speed up the computation, starting with {} "
+                      "({} of the time).",
+                      region_text(run, top), percent_text(ratio(top.time, elapsed * run.ranks())));
+  }
+  if (outside_mpi > lost / 2) {
+    return threaded ? fmt::format(
+                          "The main loss is not in MPI: threads are idle or wait for each other {} "
+                          "of the time. Look for code outside parallel regions and for loops with "
+                          "uneven work.",
+                          percent_text(outside_mpi))
+                    : fmt::format(
+                          "The main loss is not in MPI: {} of the time goes to the tracer or to "
+                          "other work that does not count as computing.",
+                          percent_text(outside_mpi));
+  }
+  if (diagnosis.untraced && ratio(diagnosis.untraced->time, elapsed * run.ranks()) > lost / 4) {
+    return fmt::format(
+        "Look first at {}: it takes {} in all, and the run does not show what it waits for.",
+        place_text(run, diagnosis.untraced->place), duration_text(diagnosis.untraced->time));
+  }
+  return fmt::format(
+      "No single fix was found that would save {:.0f}%. Fewer ranks or a larger problem would use "
+      "the "
+      "cores better.",
+      100 * kNotableGain);
+}
+
+std::string gain_text(const Report& report) {
+  const Finding& first = report.findings.front();
+  constexpr std::array kCauses{"uneven work",
+                               "ranks working one after the other",
+                               "work that is not shared",
+                               "the number of messages",
+                               "the size of messages",
+                               "late receivers",
+                               "file I/O",
+                               "ranks sharing cores",
+                               "random delays"};
+  return fmt::format("The main loss is {}: curing it would save about {} ({}).",
+                     kCauses.at(static_cast<std::size_t>(first.cause)), duration_text(first.gain),
+                     percent_text(ratio(first.gain, report.window.span.length())));
+}
+
+std::string repair_text(const Report& report) {
+  const Diagnosis& diagnosis = *report.diagnosis;
+  return fmt::format(
+      "The ranks' clocks disagree: in {}, the end seemed to come before its cause. {} {}.",
+      count_text(diagnosis.clock_violations, "call"),
+      report.clocks_repaired ? "To repair that, times were moved by up to"
+                             : "This was not repaired. The error is up to",
+      duration_text(diagnosis.largest_clock_shift));
+}
+
 }  // namespace
 
 std::string state_verdict(const Report& report) {
   const Efficiency& efficiency = report.efficiency;
+  const Finding* first = report.findings.empty() ? nullptr : &report.findings.front();
+  if (first != nullptr && first->cause == Cause::deadlock)
+    return "The job hung in a deadlock, and would never have finished.";
   if (!efficiency.parallel) return "Efficiency is unknown: " + efficiency.why_unknown + ".";
   const std::string computing =
       fmt::format("{} of the time went into computing", percent_text(*efficiency.parallel));
   if (report.cores.crowd) return computing + ", but the ranks had too few cores to judge by that.";
   if (report.threads == 1) return computing + ". One thread shows nothing about scaling.";
+  if (first != nullptr && ratio(first->gain, report.window.span.length()) >= kNotableGain)
+    return computing + ". " + gain_text(report);
+  if (report.diagnosis) return computing + ". " + no_cause_text(report);
   if (*efficiency.parallel >= 0.9) return computing + ": little is lost to running in parallel.";
   // Of the time lost, this much lies between the mean thread and the busiest.
   const double imbalance = *efficiency.communication - *efficiency.parallel;
@@ -73,15 +152,23 @@ std::string state_verdict(const Report& report) {
         report.threads > report.run->processes.size() ? "thread" : "rank",
         duration_text(efficiency.mean_useful));
   }
-  return fmt::format("{}. Even the busiest rank spends {} of the time communicating or waiting.",
-                     computing, percent_text(1 - *efficiency.communication));
+  return fmt::format(
+      "{}. Even the busiest rank spends {} of the time communicating or waiting.{}", computing,
+      percent_text(1 - *efficiency.communication),
+      report.run->unrecorded.timeline ? " A profile cannot tell why; parallax record can." : "");
 }
 
 std::vector<Warning> list_warnings(const Report& report) {
   const Run& run = *report.run;
   std::vector<Warning> warnings;
   if (!report.stops.empty()) warnings.push_back({partial_text(report), true});
+  if (!report.who_waited.empty()) warnings.push_back({report.who_waited, true});
   warnings.insert(warnings.end(), run.warnings.begin(), run.warnings.end());
+  if (report.diagnosis && report.diagnosis->clock_violations != 0) {
+    const bool large =
+        ratio(report.diagnosis->largest_clock_shift, report.window.span.length()) > 0.01;
+    warnings.push_back({repair_text(report), large});
+  }
   if (report.cores.shared()) warnings.push_back({sharing_text(report.cores), true});
   if (report.cost && report.cost->share > 0.1) {
     warnings.push_back({fmt::format("The calls are so short that recording them took about {} of "

@@ -5,6 +5,9 @@
 
 namespace parallax {
 
+/// A finding with a smaller share of the elapsed time leaves a run healthy.
+constexpr double kNotableGain = 0.05;
+
 std::string state_verdict(const Report& report);
 
 /// The run's own warnings and the report's, the serious ones first.

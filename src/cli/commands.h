@@ -5,6 +5,7 @@
 
 namespace parallax::cli {
 
+std::unique_ptr<Command> predict_command();
 std::unique_ptr<Command> profile_command();
 std::unique_ptr<Command> record_command();
 std::unique_ptr<Command> export_command();

@@ -7,6 +7,7 @@ int main(int argc, char** argv) {
   commands.push_back(report_command());
   commands.push_back(profile_command());
   commands.push_back(export_command());
+  commands.push_back(predict_command());
   commands.push_back(seal_command());
   commands.push_back(doctor_command());
   return dispatch(commands, argc, argv);

@@ -10,18 +10,23 @@ namespace {
 class ReportCommand : public Command {
  public:
   const char* name() const override { return "report"; }
-  const char* purpose() const override { return "Say where the time went"; }
+  const char* purpose() const override {
+    return "Say where the time went, why, and what to fix first";
+  }
 
   void declare(Options& options) override {
     options.text("RUN", "", path_, "The run");
     options.flag("--json", json_, "Print one JSON object");
+    options.flag("--all", all_, "Spell out every finding, and list more regions and waits");
+    options.flag("--no-clock-repair", keep_clocks_,
+                 "Leave messages that seem to arrive before they are sent");
     run_options_.declare(options);
   }
 
   int run() override {
     const Run run = run_options_.open(path_);
-    const Report report = make_report(run, run_options_.window(run));
-    print(json_ ? report_json(report) : report_text(report, Style(stdout)));
+    const Report report = make_report(run, run_options_.window(run), !keep_clocks_);
+    print(json_ ? report_json(report) : report_text(report, Style(stdout), all_));
     warn(report.warnings, json_);
     return 0;
   }
@@ -29,6 +34,8 @@ class ReportCommand : public Command {
  private:
   std::string path_;
   bool json_ = false;
+  bool all_ = false;
+  bool keep_clocks_ = false;
   RunOptions run_options_;
 };
 

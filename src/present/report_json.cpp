@@ -1,6 +1,6 @@
 #include "present/report_json.h"
 
-#include "present/json.h"
+#include "present/diagnosis_json.h"
 
 namespace parallax {
 namespace {
@@ -120,50 +120,39 @@ Json messages_json(const Report& report) {
           {"matrix", lacks.sends || lacks.peers ? Json() : matrix}};
 }
 
-Json waits_json(const Report& report) {
-  Json waits;
-  for (const char* name : {"late_sender_s", "late_receiver_s", "wait_at_nxn_s", "wait_at_barrier_s",
-                           "late_broadcast_s", "early_reduce_s", "omp_barrier_s"}) {
-    waits[name] = nullptr;
-  }
-  Nanos polling = 0;
-  for (const CallTotal& calls : report.profile.functions) polling += calls.polling;
-  const format::Unrecorded& lacks = report.run->unrecorded;
-  waits["polling_s"] = lacks.timeline || lacks.polls ? Json() : Json(seconds(polling));
-  return waits;
-}
-
 }  // namespace
 
 std::string report_json(const Report& report) {
   const Run& run = *report.run;
   const Efficiency& efficiency = report.efficiency;
   const std::optional<RecorderCost>& cost = report.cost;
-  return json_text({{"run", run_json(report)},
-                    {"verdict", report.verdict},
-                    {"efficiency",
-                     {{"parallel", or_null(efficiency.parallel)},
-                      {"load_balance", or_null(efficiency.load_balance)},
-                      {"communication", or_null(efficiency.communication)},
-                      {"serialisation", or_null(efficiency.serialisation)},
-                      {"transfer", or_null(efficiency.transfer)}}},
-                    {"mpi_calls", calls_json(run, report.profile.functions, false)},
-                    {"call_sites", calls_json(run, report.profile.sites, true)},
-                    {"messages", messages_json(report)},
-                    {"counters",
-                     {{"instructions", or_null(report.counters.instructions)},
-                      {"cycles", or_null(report.counters.cycles)},
-                      {"l2_misses", or_null(report.counters.l2_misses)}}},
-                    {"waits", waits_json(report)},
-                    {"findings", nullptr},
-                    {"ranks", ranks_json(report)},
-                    {"memory",
-                     {{"peak", report.memory ? Json(report.memory->most) : Json()},
-                      {"total", report.memory ? Json(report.memory->total) : Json()}}},
-                    {"recorder",
-                     {{"cost_per_rank_s", cost ? Json(seconds(cost->per_rank)) : Json()},
-                      {"share", cost ? Json(cost->share) : Json()},
-                      {"bytes", run.bytes}}}});
+  Json json({{"run", run_json(report)},
+             {"verdict", report.verdict},
+             {"efficiency",
+              {{"parallel", or_null(efficiency.parallel)},
+               {"load_balance", or_null(efficiency.load_balance)},
+               {"communication", or_null(efficiency.communication)},
+               {"serialisation", or_null(efficiency.serialisation)},
+               {"transfer", or_null(efficiency.transfer)}}},
+             {"mpi_calls", calls_json(run, report.profile.functions, false)},
+             {"call_sites", calls_json(run, report.profile.sites, true)},
+             {"messages", messages_json(report)},
+             {"counters",
+              {{"instructions", or_null(report.counters.instructions)},
+               {"cycles", or_null(report.counters.cycles)},
+               {"l2_misses", or_null(report.counters.l2_misses)}}},
+             {"waits", waits_json(report)},
+             {"findings", findings_json(report)},
+             {"ranks", ranks_json(report)},
+             {"memory",
+              {{"peak", report.memory ? Json(report.memory->most) : Json()},
+               {"total", report.memory ? Json(report.memory->total) : Json()}}},
+             {"recorder",
+              {{"cost_per_rank_s", cost ? Json(seconds(cost->per_rank)) : Json()},
+               {"share", cost ? Json(cost->share) : Json()},
+               {"bytes", run.bytes}}}});
+  add_diagnosis(json, report);
+  return json_text(json);
 }
 
 }  // namespace parallax

@@ -12,10 +12,6 @@ namespace {
 constexpr std::size_t kMaxRows = 8;
 using Rows = std::vector<std::vector<std::string>>;
 
-double ratio(auto part, auto whole) {
-  return whole == 0 ? 0 : static_cast<double>(part) / static_cast<double>(whole);
-}
-
 /// The mean times of the threads of some ranks.
 struct Share {
   std::string label;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "present/diagnosis_text.h"
 #include "present/report_pictures.h"
 #include "present/run_title.h"
 #include "store/words.h"
@@ -31,15 +32,17 @@ Lines efficiency_tree(const Efficiency& efficiency, const Style& style) {
   add("Parallel efficiency", efficiency.parallel, "share of all time spent computing");
   add("  Load balance", efficiency.load_balance, "how evenly the computing is shared");
   add("  Communication", efficiency.communication, "share of the busiest rank's time computing");
+  add("    Serialisation", efficiency.serialisation, "falls when ranks take turns waiting");
+  add("    Transfer", efficiency.transfer, "falls when messages take long to travel");
   return table_lines("lrll", rows);
 }
 
 /// The costliest MPI entries that took any time in the window.
-std::vector<CallTotal> top_mpi(const Run& run, const std::vector<CallTotal>& totals) {
-  constexpr std::size_t kShown = 5;
+std::vector<CallTotal> top_mpi(const Run& run, const std::vector<CallTotal>& totals,
+                               std::size_t shown) {
   std::vector<CallTotal> top;
   for (const CallTotal& calls : totals) {
-    if (top.size() == kShown || calls.time == 0) break;
+    if (top.size() == shown || calls.time == 0) break;
     if (run.regions[calls.region].activity == Activity::mpi) top.push_back(calls);
   }
   return top;
@@ -50,7 +53,7 @@ std::string share_of_all_time(const Report& report, Nanos time) {
                       static_cast<double>(std::max<std::size_t>(1, report.threads)));
 }
 
-Lines call_tables(const Report& report, const Style& style) {
+Lines call_tables(const Report& report, const Style& style, std::size_t shown) {
   const Run& run = *report.run;
   Rows rows;
   const auto add = [&](const CallTotal& calls, const std::string& last) {
@@ -58,7 +61,7 @@ Lines call_tables(const Report& report, const Style& style) {
                     share_of_all_time(report, calls.time),
                     calls.count_known(run) ? count_text(calls.count) : "-", last});
   };
-  const std::vector<CallTotal> functions = top_mpi(run, report.profile.functions);
+  const std::vector<CallTotal> functions = top_mpi(run, report.profile.functions, shown);
   if (functions.empty()) return {};
   rows.push_back({style(Ink::bold, "MPI calls"), "time", "share", "calls", "most on"});
   for (const CallTotal& calls : functions) {
@@ -68,7 +71,7 @@ Lines call_tables(const Report& report, const Style& style) {
     if (calls.failed_polls != 0) remark += "; " + count_text(calls.failed_polls, "failed poll");
     add(calls, remark);
   }
-  const std::vector<CallTotal> sites = top_mpi(run, report.profile.sites);
+  const std::vector<CallTotal> sites = top_mpi(run, report.profile.sites, shown);
   if (std::ranges::any_of(sites,
                           [](const CallTotal& calls) { return calls.site != kUnknownSite; })) {
     rows.emplace_back();
@@ -131,6 +134,8 @@ Lines footer(const Report& report) {
             {"Recorder's cost", cost_text(report)}};
   const std::string counters = counters_text(report.counters);
   if (!counters.empty()) rows.insert(rows.begin() + 1, {"While computing", counters});
+  const Rows diagnosis = diagnosis_rows(report);
+  rows.insert(rows.begin(), diagnosis.begin(), diagnosis.end());
   const Span run = report.run->span;
   const Span window = report.window.span;
   if (window != run) {
@@ -154,18 +159,21 @@ std::string shell_word(const std::string& path) {
 
 }  // namespace
 
-std::string report_text(const Report& report, const Style& style) {
+std::string report_text(const Report& report, const Style& style, bool all) {
   Lines head{title(report), style(Ink::bold, wrapped(report.verdict))};
   for (const Warning& warning : report.warnings) {
     if (warning.serious) head.push_back(wrapped(warning.text, style(Ink::red, "! ")));
   }
   const Traffic& traffic = report.profile.traffic;
   std::string text;
-  for (const Lines& section : {head, efficiency_tree(report.efficiency, style),
-                               rank_bars(report, style), call_tables(report, style),
-                               side_by_side(size_histogram(traffic, style),
-                                            matrix_picture(traffic, report.run->ranks(), style)),
-                               footer(report)}) {
+  for (const Lines& section :
+       {head, finding_lines(report, style, all), efficiency_tree(report.efficiency, style),
+        rank_bars(report, style), region_table(report, style, all),
+        all ? wait_table(report, style) : Lines(),
+        call_tables(report, style, all || !report.diagnosis ? 5 : 3),
+        side_by_side(size_histogram(traffic, style),
+                     matrix_picture(traffic, report.run->ranks(), style)),
+        footer(report)}) {
     if (!section.empty()) text += (text.empty() ? "" : "\n") + joined_lines(section);
   }
   return text;
@@ -175,8 +183,7 @@ std::string summary_text(const Report& report, const Style& style) {
   const Run& run = *report.run;
   const Efficiency& efficiency = report.efficiency;
   std::vector<std::string> calls;
-  for (const CallTotal& top : top_mpi(run, report.profile.functions)) {
-    if (calls.size() == 3) break;
+  for (const CallTotal& top : top_mpi(run, report.profile.functions, 3)) {
     calls.push_back(printable(run.regions[top.region].name) + " " +
                     share_of_all_time(report, top.time));
   }

@@ -50,6 +50,8 @@ struct Edge {
 
 /// A call is entered, or left, or both. Its times are the repaired ones.
 struct Step {
+  explicit Step(const Call& of) : call(of) {}
+
   Call call;
   std::uint32_t marks = 0;  ///< how many of the batch's next marks and edges are this step's
   std::uint32_t edges = 0;
@@ -109,7 +111,10 @@ class BatchWriter {
 
   Slot mark(Mark::Kind kind, std::uint64_t bytes) {
     const Slot slot = slots_.take();
-    batch.marks.push_back({kind, slot, bytes});
+    Mark& mark = batch.marks.emplace_back();
+    mark.kind = kind;
+    mark.slot = slot;
+    mark.bytes = bytes;
     return slot;
   }
   void release(Slot slot) {

@@ -8,13 +8,14 @@ namespace {
 /// A loop that comes back to its poll sooner than this does nothing but wait.
 constexpr Nanos kSpinGap = 500;
 
-/// Where the thread's timeline starts. That is after a hole if no row comes before the hole.
-Nanos timeline_start(const Thread& thread) {
-  const auto first =
-      std::ranges::find_if(thread.calls, [](const ChunkRef& chunk) { return chunk.rows != 0; });
-  const bool late = !thread.holes.empty() &&
-                    (first == thread.calls.end() || thread.holes.front().end <= first->span.begin);
-  return late ? thread.holes.front().end : thread.life.begin;
+/// The end of what was left out on purpose before the part that the user asked for.
+Nanos timeline_start(const Run& run, const Thread& thread) {
+  const std::optional<Span>& kept = run.processes[thread.rank].kept;
+  Nanos start = thread.life.begin;
+  for (const Span hole : thread.holes) {
+    if (kept && thread.skipped.complete && hole.end <= kept->begin) start = hole.end;
+  }
+  return start;
 }
 
 }  // namespace
@@ -60,14 +61,12 @@ bool SliceReader::read(const Thread& thread, const ChunkRef& ref, std::size_t fi
 }
 
 Span intact_span(const Run& run, Rank rank) {
-  const std::optional<Span>& kept = run.processes[rank].kept;
   Span span{-kMaxTime, kMaxTime};
   for (const Thread& thread : run.threads_of(rank)) {
+    const Nanos start = timeline_start(run, thread);
     for (const Span hole : thread.holes) {
-      const bool counted = kept && thread.skipped.complete && hole.begin < kept->begin &&
-                           hole.end == timeline_start(thread);
-      if (counted) {
-        span.begin = std::max(span.begin, thread.calls.empty() ? kept->begin : hole.end);
+      if (hole.end <= start) {
+        span.begin = std::max(span.begin, hole.end);
       } else {
         span.end = std::min(span.end, hole.begin);
       }
@@ -81,17 +80,18 @@ ThreadCalls::ThreadCalls(const Run& run, std::uint32_t thread, Nanos horizon, Sl
       thread_(&run.threads[thread]),
       reader_(&reader),
       horizon_(horizon),
-      time_(timeline_start(*thread_)) {
+      time_(timeline_start(run, *thread_)) {
+  chunk_ = std::ranges::lower_bound(thread_->calls, time_, {},
+                                    [](const ChunkRef& chunk) { return chunk.span.begin; }) -
+           thread_->calls.begin();
   call_.thread = thread;
   call_.span = {time_, time_};
 }
 
 bool ThreadCalls::load() {
   while (chunk_ < thread_->calls.size()) {
-    const bool starts_chunk = rows_read_ == 0;
     const bool ends_chunk = reader_->read(*thread_, thread_->calls[chunk_], rows_read_, slice_);
-    if (starts_chunk && !std::exchange(started_, started_ || slice_.rows() != 0)) {
-      open_.clear();
+    if (!std::exchange(started_, true)) {
       for (const CallChunk::OpenRegion& open : slice_.open) open_.push_back(open.region);
     }
     rows_read_ = ends_chunk ? 0 : rows_read_ + slice_.rows();
@@ -173,7 +173,11 @@ bool ThreadCalls::next() {
   while (has_row() && slice_.begin[row_] <= horizon_) {
     const Op op = slice_.ops[slice_.op[row_]];
     Span span{std::max(time_, slice_.begin[row_]), std::max(time_, slice_.end[row_])};
-    ++row_;
+    // Ranks take short turns, which makes too many streams for the processor to foresee.
+    const std::size_t ahead = std::min(++row_ + 16, slice_.rows() - 1);
+    __builtin_prefetch(&slice_.begin[ahead]);
+    __builtin_prefetch(&slice_.end[ahead]);
+    __builtin_prefetch(&slice_.op[ahead]);
     pass_time(span.begin);
     parts_ = slice_.parts_of(op);
     const Region& region = run_->regions[op.region];

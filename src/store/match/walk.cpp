@@ -1,14 +1,16 @@
 #include "store/match/walk.h"
 
+#include <future>
 #include <set>
 
 #include "store/match/matcher.h"
+#include "store/match/relay.h"
 #include "store/parallel.h"
 
 namespace parallax::match {
 namespace {
 
-constexpr std::size_t kBatchSteps = 4096;
+constexpr std::size_t kBatchSteps = 2048;
 
 /// Lets the rank that is furthest behind run until it needs news of another. Its first exit needs
 /// no news, because every earlier entry of the run has then been seen. If a message has still not
@@ -31,8 +33,8 @@ class Walker {
     }
   }
 
-  /// Makes the next batch, which is empty at the end.
-  void fill(Batch& batch) {
+  /// Makes the next batch. Returns false at the end.
+  bool fill(Batch& batch) {
     constexpr std::size_t kTooManyInFlight = std::size_t{1} << 18;
     while (out_.batch.steps.size() < kBatchSteps && !(queue_.empty() && parked_.empty())) {
       if (!parked_.empty() &&
@@ -49,6 +51,7 @@ class Walker {
       take_turn(rank, false);
     }
     out_.hand_over(batch);
+    return !batch.steps.empty();
   }
 
   WalkResult finish() {
@@ -115,9 +118,10 @@ class Walker {
     const Nanos time = entered_at_[call.thread] = state.time();
     const std::size_t marks = out_.batch.marks.size();
     matcher_.enter(rank, call, state.calls.parts(), time, parked_.empty() ? nullptr : &woken_);
-    out_.batch.steps.push_back(
-        {call, static_cast<std::uint32_t>(out_.batch.marks.size() - marks), 0, true});
-    out_.batch.steps.back().call.span.begin = time;
+    Step& step = out_.batch.steps.emplace_back(call);
+    step.call.span.begin = time;
+    step.marks = static_cast<std::uint32_t>(out_.batch.marks.size() - marks);
+    step.enters = true;
     for (const Rank other : woken_) {
       if (!ranks_[other].parked) continue;
       unpark(other);
@@ -149,7 +153,7 @@ class Walker {
       state.shift += earliest - exit;
       exit = earliest;
     }
-    if (!shares_step) batch.steps.push_back({call});
+    if (!shares_step) batch.steps.emplace_back(call);
     Step& step = batch.steps.back();
     step.call.span = {entered_at_[call.thread], exit};
     step.edges = static_cast<std::uint32_t>(batch.edges.size() - first_edge);
@@ -170,18 +174,42 @@ class Walker {
   ClockRepair repair_;
 };
 
+WalkResult walk_alone(const Run& run, const WalkOptions& options) {
+  Walker walker(run, options);
+  for (Batch batch; walker.fill(batch);) {
+    for (const BatchReader& reader : options.readers) reader(batch);
+  }
+  return walker.finish();
+}
+
+WalkResult walk_beside_readers(const Run& run, const WalkOptions& options) {
+  using Closer = std::unique_ptr<Relay, decltype([](Relay* relay) { relay->close(); })>;
+  Relay relay;
+  std::future<WalkResult> result = std::async(std::launch::async, [&] {
+    const Closer closer(&relay);
+    Walker walker(run, options);
+    for (Batch* batch = nullptr; (batch = relay.to_fill()) != nullptr && walker.fill(*batch);)
+      relay.filled();
+    return walker.finish();
+  });
+  const Closer closer(&relay);
+  const bool spare_workers = worker_count() > 2;
+  for (; const Batch* batch = relay.to_read(); relay.read()) {
+    if (spare_workers) {
+      parallel_for(options.readers.size(),
+                   [&](std::size_t index) { options.readers[index](*batch); });
+    } else {
+      for (const BatchReader& reader : options.readers) reader(*batch);
+    }
+  }
+  return result.get();
+}
+
 }  // namespace
 
 WalkResult walk(const Run& run, const WalkOptions& options) {
-  Walker walker(run, options);
-  Batch current;
-  Batch next;
-  for (walker.fill(current); !current.steps.empty(); std::swap(current, next)) {
-    parallel_for(1 + options.readers.size(), [&](std::size_t task) {
-      task == 0 ? walker.fill(next) : options.readers[task - 1](current);
-    });
-  }
-  WalkResult result = walker.finish();
+  const bool alone = options.readers.empty() || worker_count() == 1;
+  WalkResult result = alone ? walk_alone(run, options) : walk_beside_readers(run, options);
   if (run.unrecorded.partners || !std::ranges::all_of(run.processes, &Process::recorded) ||
       !std::ranges::all_of(run.threads, [](const Thread& one) { return one.holes.empty(); })) {
     result.unmatched.reset();

@@ -1,0 +1,175 @@
+#include "analysis/diagnose.h"
+
+#include <fmt/core.h>
+
+#include "analysis/diagnosis/hang.h"
+#include "analysis/diagnosis/regions.h"
+#include "analysis/diagnosis/trials.h"
+#include "store/words.h"
+
+namespace parallax {
+namespace {
+
+using diagnosis::Survey;
+
+Diagnosis summarise(const Survey& survey) {
+  Diagnosis result{.waits_by_rank = std::vector<WaitTimes>(survey.run.processes.size()),
+                   .critical_path = survey.critical_path,
+                   .waiting_on_transfers = survey.blame.on_transfers,
+                   .clock_violations = survey.walk.repair.violations,
+                   .largest_clock_shift = survey.walk.repair.largest_shift};
+  for (std::size_t kind = 0; kind < kWaitKindCount; ++kind) {
+    for (WaitSite& site :
+         survey.by_place([kind](const diagnosis::CellFacts& cell) { return cell.waits[kind]; })) {
+      site.kind = static_cast<WaitKind>(kind);
+      result.waits[kind] += site.time;
+      for (const auto [rank, time] : site.ranks) result.waits_by_rank[rank][kind] += time;
+      result.wait_sites.push_back(std::move(site));
+    }
+  }
+  std::ranges::stable_sort(result.wait_sites, std::greater(), &WaitSite::time);
+  const std::vector<WaitSite> untraced = survey.by_place([](const diagnosis::CellFacts& cell) {
+    return cell.costs[static_cast<std::size_t>(diagnosis::Cost::untraced)];
+  });
+  if (!untraced.empty()) result.untraced = untraced.front();
+  diagnosis::add_regions(survey, result);
+  return result;
+}
+
+/// Totals show that ranks have unequal work, though not where.
+void add_findings_from_totals(Report& report) {
+  const Efficiency& efficiency = report.efficiency;
+  const Run& run = *report.run;
+  const Nanos gain = efficiency.most_useful - efficiency.mean_useful;
+  if (!efficiency.parallel || report.threads != run.processes.size() ||
+      ratio(gain, report.window.span.length()) < diagnosis::kLeastGain)
+    return;
+  RankTimes excess;
+  for (std::size_t index = 0; index < run.threads.size(); ++index) {
+    if (!run.threads[index].is_cpu) continue;
+    excess.push_back({run.threads[index].rank,
+                      report.profile.threads[index][Activity::compute] - efficiency.mean_useful});
+  }
+  const std::vector<Rank> ranks = leading_ranks(by_time(excess), 0.5);
+  report.findings.push_back(
+      {Cause::load_imbalance,
+       gain,
+       {},
+       ranks,
+       "Work is shared unevenly, with most on " + ranks_text(ranks),
+       fmt::format("Rank {} computes for {}, the average rank for {}. The gain is an estimate from "
+                   "these totals.",
+                   efficiency.busiest_rank, duration_text(efficiency.most_useful),
+                   duration_text(efficiency.mean_useful)),
+       std::string("Give the slow ranks less work. To see where they lose the time, ") +
+           (run.unrecorded.timeline ? "run the program under parallax record."
+                                    : "choose a window that is stored whole.")});
+}
+
+/// A rank that waits for a core looks slow, and its messages too. So what that waiting could
+/// explain is put down to it, and not to the program.
+void discount_shared_cores(Report& report) {
+  const Run& run = *report.run;
+  const auto elapsed = static_cast<double>(report.window.span.length());
+  RankTimes waits;
+  for (Rank rank = 0; rank < run.ranks(); ++rank) {
+    const Process& process = run.processes[rank];
+    if (!process.waited_for_cpu || !process.init || !process.finalize) continue;
+    const double share =
+        ratio(*process.waited_for_cpu, process.finalize->begin - process.init->end);
+    waits.push_back({rank, static_cast<Nanos>(std::min(1.0, share) * elapsed)});
+  }
+  waits = by_time(std::move(waits));
+  const std::optional<CoreSharing::Crowd>& crowd = report.cores.crowd;
+  Finding finding{Cause::oversubscription,
+                  waits.empty() ? 0 : waits.front().time,
+                  {},
+                  leading_ranks(waits, 0.5)};
+  if (crowd) {
+    const auto by_count = static_cast<Nanos>(elapsed * (1 - ratio(crowd->cores, crowd->ranks)));
+    if (waits.empty()) finding.gain = by_count;
+    finding.ranks.clear();
+    for (Rank rank = 0; rank < run.ranks(); ++rank) {
+      if (crowd->hosts > 1 || run.processes[rank].host == crowd->host)
+        finding.ranks.push_back(rank);
+    }
+    finding.headline = fmt::format("{} share {}", count_text(crowd->ranks, "rank"),
+                                   count_text(crowd->cores, "core"));
+    finding.advice =
+        "Start no more ranks than there are cores, bind each to its own (mpirun --bind-to core), "
+        "and record again.";
+  } else {
+    if (!report.cores.waiting_share || ratio(finding.gain, elapsed) < 0.05) return;
+    finding.headline = "Other work took the cores of " + ranks_text(finding.ranks);
+    finding.advice =
+        "Record again on cores that nothing else uses, and check that ranks times threads does not "
+        "exceed the cores.";
+  }
+  finding.evidence = waits.empty()
+                         ? "They had to take turns."
+                         : fmt::format("Rank {} was ready to run, but kept off its core, for {}.",
+                                       waits.front().rank, duration_text(waits.front().time));
+  const auto explained = [&](const Finding& other) {
+    return ratio(other.gain, finding.gain + 1) < (crowd ? 2 : 1.25);
+  };
+  if (std::erase_if(report.findings, explained) != 0)
+    finding.evidence += " Losses that this could explain are not listed.";
+  report.findings.push_back(std::move(finding));
+}
+
+void add_diagnosis(Report& report, const Survey& survey) {
+  diagnosis::Trials trials = diagnosis::try_cures(survey);
+  report.findings = std::move(trials.findings);
+  Diagnosis& result = report.diagnosis.emplace(summarise(survey));
+  // Threads that make no MPI call are not replayed, and a loop around a poll counts as useful.
+  Efficiency& efficiency = report.efficiency;
+  const Nanos elapsed = survey.window.length();
+  result.ideal_network_time =
+      std::min(elapsed, std::max(trials.ideal_network_time, efficiency.most_useful));
+  if (!efficiency.parallel) return;
+  efficiency.serialisation =
+      std::min(1.0, ratio(efficiency.most_useful, result.ideal_network_time));
+  efficiency.transfer = ratio(result.ideal_network_time, elapsed);
+}
+
+}  // namespace
+
+std::string diagnosis_obstacle(const Run& run, Span window) {
+  if (run.unrecorded.timeline) return "a profile holds no timeline";
+  if (run.unrecorded.partners) return "the trace does not tell which calls belong together";
+  if (!std::ranges::all_of(run.processes, &Process::recorded)) return "some ranks are missing";
+  Span intact = window;
+  for (Rank rank = 0; rank < run.ranks(); ++rank) {
+    const Span own = match::intact_span(run, rank);
+    intact = {std::max(intact.begin, own.begin), std::min(intact.end, own.end)};
+  }
+  if (intact == window) return "";
+  std::string lack = "part of the timeline is missing";
+  if (intact.length() < 2000) return lack;
+  return fmt::format("{}. For the intact part, use --window {:.6f}:{:.6f}", lack,
+                     seconds(intact.begin + 500), seconds(intact.end - 500));
+}
+
+void diagnose(Report& report, bool repair_clocks) {
+  const Run& run = *report.run;
+  report.why_undiagnosed = diagnosis_obstacle(run, report.window.span);
+  diagnosis::Hang hang;
+  if (report.why_undiagnosed.empty()) {
+    const Survey survey = diagnosis::survey_run(run, report.window.span, repair_clocks);
+    report.unmatched = survey.walk.unmatched;
+    add_diagnosis(report, survey);
+    hang = diagnosis::explain_hang(run, survey.walk.blocked);
+  } else {
+    add_findings_from_totals(report);
+  }
+  discount_shared_cores(report);
+  std::ranges::stable_sort(report.findings, std::greater(), &Finding::gain);
+  // A job that never ends makes every other loss irrelevant.
+  if (hang.deadlock) report.findings.insert(report.findings.begin(), *hang.deadlock);
+  report.waiters = std::move(hang.waiters);
+  report.deadlock_cycle = std::move(hang.cycle);
+  report.who_waited = std::move(hang.text);
+  report.clocks_repaired = repair_clocks;
+}
+
+}  // namespace parallax

@@ -1,0 +1,72 @@
+// Numbers the places of a program, the regions between them, and each thread's share of a region.
+#pragma once
+
+#include <tsl/robin_map.h>
+
+#include <map>
+
+#include "analysis/diagnosis/results.h"
+#include "store/match/steps.h"
+
+namespace parallax::diagnosis {
+
+using PlaceId = std::uint32_t;
+using SectionId = std::uint32_t;  ///< a CodeRegion; RegionId is taken by the store's functions
+using CellId = std::uint32_t;
+
+class CodeMap {
+ public:
+  struct Section {
+    PlaceId from = 0;
+    PlaceId to = 0;
+  };
+  /// A section on one thread.
+  struct Cell {
+    SectionId section = 0;
+    std::uint32_t thread = 0;
+    PlaceId to = 0;
+    std::array<CellId, 2> followed_by{};  ///< lately; it spares most look-ups
+    std::uint64_t key = 0;                ///< of the place `to`
+  };
+
+  /// The first cells, one for each thread, stand for the threads' starts.
+  explicit CodeMap(const Run& run);
+
+  /// The cell that lies between the cell `previous` and `call`. Makes it if it is new.
+  CellId advance(CellId previous, const match::Call& call) {
+    std::array<CellId, 2>& guesses = cells[previous].followed_by;
+    for (const CellId guess : guesses) {
+      if (guess != 0 && cells[guess].key == key_of(call)) return guess;
+    }
+    const CellId older = guesses[0];
+    const CellId cell = find_or_add(previous, call);
+    cells[previous].followed_by = {cell, older};
+    return cell;
+  }
+  std::optional<CellId> find(CellId previous, const match::Call& call) const;
+
+  std::vector<Place> places;
+  std::vector<Section> sections;
+  std::vector<Cell> cells;
+
+ private:
+  static std::uint64_t key_of(const match::Call& call) {
+    const std::uint32_t context =
+        call.site != kUnknownSite ? call.site : (call.caller + 1) | 1U << 31;
+    return std::uint64_t{call.region} << 32 | context;
+  }
+  using CellKey = std::pair<std::uint64_t, std::uint64_t>;
+  struct Hash {
+    std::size_t operator()(const CellKey& key) const { return mix(key.first, key.second); }
+  };
+  CellKey cell_key(CellId previous, const match::Call& call) const {
+    return {std::uint64_t{call.thread} << 32 | cells[previous].to, key_of(call)};
+  }
+  CellId find_or_add(CellId previous, const match::Call& call);
+
+  std::map<Place, PlaceId> place_numbers_;
+  std::map<std::pair<PlaceId, PlaceId>, SectionId> section_numbers_;
+  tsl::robin_map<CellKey, CellId, Hash> cell_numbers_;
+};
+
+}  // namespace parallax::diagnosis

@@ -1,0 +1,119 @@
+#include "analysis/diagnosis/results.h"
+
+#include "store/symbolizer.h"
+
+namespace parallax {
+namespace {
+
+/// Other tools keep return types, parameter lists and the compiler's spelling of Fortran names.
+std::string short_name(const std::string& function) {
+  if (function.find("_MOD_") != std::string::npos) return store::readable_name(function);
+  const std::size_t bracket = function.find('(', 1);
+  if (bracket == std::string::npos || function.find("operator") != std::string::npos)
+    return function;
+  const std::string name = function.substr(0, bracket);
+  return name.find_first_of("<@") == std::string::npos && !name.ends_with(' ')
+             ? name.substr(name.rfind(' ') + 1)
+             : name;
+}
+
+std::string where(const Run& run, const Place& place, bool with_function) {
+  if (place.site == kUnknownSite) {
+    return place.caller ? " in " + short_name(run.regions[*place.caller].name) : "";
+  }
+  Site site = run.sites[place.site];
+  site.function = with_function || site.line == 0 ? short_name(site.function) : "";
+  if (site.line == 0 && !site.function.empty()) return " in " + site.function;
+  return (site.function.empty() ? " at " : " in ") + site_text(site);
+}
+
+SourceLocation location_of(const Region& function) {
+  return {function.name, function.file, function.line};
+}
+
+}  // namespace
+
+const char* name_of(Cause cause) {
+  constexpr std::array kNames{"load_imbalance",
+                              "serialisation",
+                              "serial_section",
+                              "latency",
+                              "bandwidth",
+                              "late_receiver",
+                              "io",
+                              "oversubscription",
+                              "noise",
+                              "deadlock"};
+  return kNames[static_cast<std::size_t>(cause)];
+}
+
+const char* name_of(WaitKind kind) {
+  constexpr std::array kNames{"late_sender",     "wrong_order",    "late_receiver", "wait_at_nxn",
+                              "wait_at_barrier", "late_broadcast", "early_reduce",  "early_scan"};
+  return kNames[static_cast<std::size_t>(kind)];
+}
+
+std::string place_text(const Run& run, const Place& place) {
+  return place.call ? run.regions[*place.call].name + where(run, place, true) : "the end";
+}
+
+std::string function_text(const Run& run, const CodeRegion& region) {
+  if (!region.function) return "";
+  const Region& function = run.regions[*region.function];
+  if (function.name == location_of(run, region.to).function) return "";
+  const bool names_line = function.name.find('@') != std::string::npos;
+  return site_text({{short_name(function.name), function.file, names_line ? 0 : function.line}});
+}
+
+std::string region_text(const Run& run, const CodeRegion& region) {
+  const std::string function = function_text(run, region);
+  if (!function.empty()) return function + " (before " + place_text(run, region.to) + ")";
+  if (region.from == region.to && region.to.call)
+    return "the code between calls of " + place_text(run, region.to);
+  const SourceLocation from = location_of(run, region.from);
+  const SourceLocation to = location_of(run, region.to);
+  const bool same = from.function == to.function;
+  const auto end = [&](const Place& place, bool with_function, const char* otherwise) {
+    return place.call ? run.regions[*place.call].name + where(run, place, with_function)
+                      : otherwise;
+  };
+  if (same && !to.function.empty() && to.line != 0) {
+    return "the code in " + short_name(to.function) + " between " +
+           end(region.from, false, "the start") + " and " + end(region.to, false, "the end");
+  }
+  return "the code between " + end(region.from, from.line == 0, "the start") + " and " +
+         end(region.to, to.line == 0, "the end");
+}
+
+SourceLocation location_of(const Run& run, const Place& place) {
+  if (place.site == kUnknownSite && place.caller) return location_of(run.regions[*place.caller]);
+  return run.sites[place.site];
+}
+
+SourceLocation location_of(const Run& run, const CodeRegion& region) {
+  if (!function_text(run, region).empty()) return location_of(run.regions[*region.function]);
+  return location_of(run, region.to.call ? region.to : region.from);
+}
+
+RankTimes by_time(RankTimes times) {
+  std::ranges::sort(times, {}, &RankTime::rank);
+  RankTimes sums;
+  for (const auto [rank, time] : times) {
+    if (time <= 0) continue;
+    if (sums.empty() || sums.back().rank != rank) sums.push_back({rank});
+    sums.back().time += time;
+  }
+  std::ranges::stable_sort(sums, std::greater(), &RankTime::time);
+  return sums;
+}
+
+std::vector<Rank> leading_ranks(const RankTimes& times, double share) {
+  std::vector<Rank> ranks;
+  for (const auto [rank, time] : times) {
+    if (ratio(time, times.front().time) >= share) ranks.push_back(rank);
+  }
+  std::ranges::sort(ranks);
+  return ranks;
+}
+
+}  // namespace parallax

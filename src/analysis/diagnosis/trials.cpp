@@ -1,0 +1,178 @@
+#include "analysis/diagnosis/trials.h"
+
+#include "analysis/diagnosis/findings.h"
+
+namespace parallax::diagnosis {
+namespace {
+
+/// Whether what varies from visit to visit looks like the machine's doing: slight, or rare and on
+/// no rank in particular.
+bool is_noise(const Survey& survey, const Suspect& suspect, Nanos gain) {
+  if (ratio(gain, suspect.fair_share) < 0.15) return true;
+  const auto sum = [&](auto measure) {
+    return survey.by_rank(suspect.sections, [&](CellId cell) {
+      return static_cast<Nanos>(measure(survey.cells[cell]));
+    });
+  };
+  const RankTimes spikes = sum([](const CellFacts& cell) { return cell.spikes.time; });
+  const Nanos spike_count = total(sum([](const CellFacts& cell) { return cell.spikes.count; }));
+  const Nanos visits = sum([](const CellFacts& cell) { return cell.work.count; }).front().time;
+  if (total(spikes) < gain / 2 || ratio(spike_count, visits) > 0.2) return false;
+  return spike_count < 3 || ratio(spikes.front().time, total(spikes)) < 0.9;
+}
+
+class Court {
+ public:
+  explicit Court(const Survey& survey)
+      : survey_(survey),
+        suspects_(find_suspects(survey)),
+        scenarios_{{}, Scenario::ideal_network()} {}
+
+  Trials judge() {
+    try_transfers();
+    try_files();
+    try_dependencies();
+    try_balancing();
+    times_ = replay(survey_, scenarios_);
+    for (const std::function<void()>& verdict : verdicts_) verdict();
+    judge_balancing();
+    return {times_[1], std::move(findings_)};
+  }
+
+ private:
+  using Wording = std::function<Finding()>;
+  /// The scenarios that even out a suspect's totals, and each of its visits.
+  struct Balancing {
+    const Suspect* suspect;
+    std::size_t overall;
+    std::size_t each_visit;
+  };
+
+  std::size_t add(Scenario scenario) {
+    scenarios_.push_back(std::move(scenario));
+    return scenarios_.size() - 1;
+  }
+  Nanos gain_of(std::size_t scenario) const {
+    return std::max<Nanos>(0, times_[0] - times_[scenario]);
+  }
+  bool worthwhile(Nanos gain) const { return ratio(gain, survey_.window.length()) >= kLeastGain; }
+
+  void keep(Nanos gain, const Wording& wording) {
+    if (!worthwhile(gain)) return;
+    findings_.push_back(wording());
+    findings_.back().gain = gain;
+  }
+
+  /// `at_most` bounds the gain, and spares the replay of a hopeless cure.
+  void try_cure(Nanos at_most, Scenario scenario, const Wording& wording) {
+    if (!worthwhile(at_most)) return;
+    verdicts_.emplace_back(
+        [this, index = add(std::move(scenario)), wording] { keep(gain_of(index), wording); });
+  }
+
+  RankTimes by_rank(const std::function<Nanos(const CellFacts&)>& measure) const {
+    RankTimes times;
+    for (CellId cell = 0; cell < survey_.cells.size(); ++cell)
+      times.push_back({survey_.rank_of(cell), measure(survey_.cells[cell])});
+    return by_time(std::move(times));
+  }
+  RankTimes spent_on(Cost cost) const {
+    return by_rank(
+        [cost](const CellFacts& cell) { return cell.costs[static_cast<std::size_t>(cost)]; });
+  }
+
+  void try_transfers() {
+    for (const Cost cost : {Cost::small_messages, Cost::large_messages}) {
+      Scenario scenario;
+      scenario.scale_of(cost) = 0;
+      if (cost == Cost::small_messages)
+        scenario.saved_per_small_call =
+            survey_.run.processes.front().call_cost_ps.value_or(0) / 1e3;
+      try_cure(total(spent_on(cost)), scenario,
+               [this, cost] { return transfer_finding(survey_, cost); });
+    }
+  }
+
+  void try_files() {
+    const RankTimes ranks = spent_on(Cost::file);
+    const Rank all = survey_.run.ranks();
+    const std::size_t working = leading_ranks(ranks, 0.1).size();
+    const bool serial = all > 1 && working <= static_cast<std::size_t>(std::max(1, all / 8));
+    Scenario scenario;
+    scenario.scale_of(Cost::file) = serial ? ratio(working, all) : 0;
+    try_cure(total(ranks), scenario,
+             [this, ranks, serial] { return file_finding(survey_, ranks, serial); });
+  }
+
+  void try_dependencies() {
+    try_cure(total(by_rank(&CellFacts::blocked_sending)), {.sends_never_wait = true},
+             [this] { return late_receiver_finding(survey_); });
+    const std::vector<PlaceId> links = chain_links(survey_, suspects_);
+    if (links.empty()) return;
+    try_cure(kMaxTime, {.unchained = links},
+             [this, link = links.front()] { return chain_finding(survey_, suspects_, link); });
+  }
+
+  void try_balancing() {
+    Scenario together;
+    for (const Suspect& suspect : suspects_) {
+      if (suspect.serial && suspect.chained) continue;
+      std::array<Scenario, 2> cures;
+      balance(survey_, suspect, false, cures[0]);
+      balance(survey_, suspect, true, cures[1]);
+      if (!suspect.chained) balance(survey_, suspect, false, together);
+      const std::size_t overall = add(cures[0]);
+      balancings_.push_back({&suspect, overall, suspect.serial ? overall : add(cures[1])});
+    }
+    if (balancings_.size() > 1) all_balanced_ = add(together);
+  }
+
+  void judge_balancing() {
+    // Where one slow region hides behind another, only curing both saves anything.
+    Nanos hidden = gain_of(all_balanced_);
+    Nanos blame = 0;
+    for (const Balancing& trial : balancings_) {
+      hidden -= gain_of(trial.overall);
+      blame += trial.suspect->chained ? 0 : total(trial.suspect->blame);
+    }
+    if (!worthwhile(hidden / 3)) hidden = 0;
+
+    Nanos noise = 0;  // in all regions: it is one cause
+    const Suspect* noisiest = nullptr;
+    for (const Balancing& trial : balancings_) {
+      const Suspect& suspect = *trial.suspect;
+      const Nanos alone = gain_of(trial.overall);
+      const auto joint = static_cast<Nanos>(
+          suspect.chained ? 0 : static_cast<double>(hidden) * ratio(total(suspect.blame), blame));
+      Nanos varying = std::max<Nanos>(0, gain_of(trial.each_visit) - alone);
+      if (is_noise(survey_, suspect, varying)) {
+        if (varying > noise / 2) noisiest = &suspect;
+        noise += std::exchange(varying, 0);
+      }
+      keep(alone + joint + varying, [&] {
+        Finding finding = imbalance_finding(survey_, suspect, varying > 2 * (alone + joint));
+        if (joint > alone / 5)
+          finding.evidence += " The full gain needs the other uneven regions cured too.";
+        return finding;
+      });
+    }
+    if (noisiest != nullptr) keep(noise, [&] { return noise_finding(survey_, *noisiest); });
+  }
+
+  const Survey& survey_;
+  std::vector<Suspect> suspects_;
+  std::vector<Scenario> scenarios_;  ///< the run as it was, the ideal network, then the cures
+  std::vector<std::function<void()>> verdicts_;
+  std::vector<Nanos> times_;
+  std::vector<Finding> findings_;
+  std::vector<Balancing> balancings_;
+  std::size_t all_balanced_ = 0;
+};
+
+}  // namespace
+
+Trials try_cures(const Survey& survey) {
+  return Court(survey).judge();
+}
+
+}  // namespace parallax::diagnosis

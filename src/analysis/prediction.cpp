@@ -1,0 +1,121 @@
+#include "analysis/prediction.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "analysis/diagnose.h"
+#include "analysis/diagnosis/regions.h"
+#include "analysis/diagnosis/suspects.h"
+#include "store/words.h"
+
+namespace parallax {
+namespace {
+
+using namespace diagnosis;
+
+bool is_named(const SourceLocation& location, const std::string& name) {
+  const std::string line = fmt::format("{}:{}", location.file, location.line);
+  if (location.line != 0 && (line == name || line.ends_with("/" + name))) return true;
+  return location.function == name || location.function.starts_with(name + "(");
+}
+
+/// Most time first.
+std::vector<SectionId> sections_named(const Survey& survey, const std::string& name) {
+  const std::vector<SectionId> order = sections_by_time(survey);
+  std::vector<SectionId> named;
+  for (std::size_t index = 0; index < order.size() && !name.empty(); ++index) {
+    const CodeRegion region = describe_region(survey, order[index]);
+    if (name == "all" || name == std::to_string(index + 1) ||
+        is_named(location_of(survey.run, region), name) ||
+        is_named(location_of(survey.run, region.to), name)) {
+      named.push_back(order[index]);
+    }
+  }
+  if (!named.empty()) return named;
+  std::string known;
+  for (std::size_t index = 0; index < std::min<std::size_t>(5, order.size()); ++index) {
+    known += fmt::format("; {} is {}", index + 1,
+                         region_text(survey.run, describe_region(survey, order[index])));
+  }
+  throw UsageError(
+      fmt::format("no region is called '{}'. Give FILE:LINE of the MPI call that ends it, a "
+                  "function, 'all', or its number{}",
+                  printable(name), printable(known)));
+}
+
+std::string sections_text(const Survey& survey, const std::vector<SectionId>& sections) {
+  const std::string first = region_text(survey.run, describe_region(survey, sections.front()));
+  return sections.size() == 1
+             ? first
+             : first + ", and " + count_text(sections.size() - 1, "smaller region");
+}
+
+/// What the run's own messages took, with the waiting for late ranks left out.
+Network measured_network(const Survey& survey) {
+  const Transfers& small = survey.transfers[static_cast<std::size_t>(Cost::small_messages)];
+  const Transfers& large = survey.transfers[static_cast<std::size_t>(Cost::large_messages)];
+  const double latency = (small.awaited.count != 0 ? small.awaited : small.calls).mean();
+  const double moving =
+      static_cast<double>(large.calls.time) - latency * static_cast<double>(large.calls.count);
+  return {latency, std::max(0.0, ratio(moving, large.bytes))};
+}
+
+Network choose_network(const Survey& survey, const WhatIf& what_if, Prediction& prediction) {
+  Network network = measured_network(survey);
+  if (what_if.latency) network.latency = *what_if.latency * 1e9;
+  if (what_if.bandwidth) network.nanos_per_byte = 1e9 / *what_if.bandwidth;
+  prediction.latency = network.latency / 1e9;
+  std::string bandwidth = "no limit on bandwidth";
+  if (network.nanos_per_byte > 1e-9) {
+    prediction.bandwidth = 1e9 / network.nanos_per_byte;
+    bandwidth = fmt::format("a bandwidth of {:.4g} GB/s{}", 1 / network.nanos_per_byte,
+                            what_if.bandwidth ? "" : " (as in the run)");
+  }
+  prediction.changes.push_back(fmt::format("a latency of {}{} and {}",
+                                           duration_text(std::llround(network.latency)),
+                                           what_if.latency ? "" : " (as in the run)", bandwidth));
+  return network;
+}
+
+}  // namespace
+
+Prediction predict(const Run& run, const Window& window, const WhatIf& what_if) {
+  if (const std::string obstacle = diagnosis_obstacle(run, window.span); !obstacle.empty()) {
+    throw Error(fmt::format("{} cannot be replayed: {}", run.path.string(), obstacle));
+  }
+  const Survey survey = survey_run(run, window.span, true);
+  Prediction prediction{window.span.length()};
+  prediction.warnings = run.warnings;
+  if (find_core_sharing(run).shared()) {
+    prediction.warnings.push_back(
+        {"Ranks shared cores in this run. The prediction holds only for cores as crowded.", true});
+  }
+  Scenario scenario;
+  if (what_if.latency || what_if.bandwidth)
+    scenario.network = choose_network(survey, what_if, prediction);
+  std::vector<bool> taken(survey.sections.size());
+  for (const std::string& name : what_if.balanced) {
+    const std::vector<SectionId> sections = sections_named(survey, name);
+    for (const SectionId section : sections) {
+      if (taken[section]) continue;
+      const Suspect suspect = gather_suspect(survey, section, taken);
+      for (const SectionId member : suspect.sections) taken[member] = true;
+      balance(survey, suspect, true, scenario);
+    }
+    prediction.changes.push_back("equal work on all ranks in " + sections_text(survey, sections));
+  }
+  for (const auto& [name, factor] : what_if.faster) {
+    const std::vector<SectionId> sections = sections_named(survey, name);
+    for (const SectionId section : sections) {
+      for (const CellId cell : survey.sections[section].cells)
+        scenario.edits.push_back({cell, 1 / factor});
+    }
+    prediction.changes.push_back(
+        fmt::format("{:g} times the speed in {}", factor, sections_text(survey, sections)));
+  }
+  prediction.elapsed = replay(survey, {&scenario, 1}).front();
+  return prediction;
+}
+
+}  // namespace parallax

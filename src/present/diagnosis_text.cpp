@@ -1,0 +1,146 @@
+#include "present/diagnosis_text.h"
+
+#include <fmt/core.h>
+
+#include "analysis/verdict.h"
+#include "store/words.h"
+
+namespace parallax {
+namespace {
+
+using Lines = std::vector<std::string>;
+using Rows = std::vector<Lines>;
+
+const char* words_for(WaitKind kind) {
+  constexpr std::array kWords{"for late senders",      "for messages out of order",
+                              "for late receivers",    "in MPI_Allreduce and its like",
+                              "at barriers",           "for a broadcast's root",
+                              "as a reduction's root", "in scans"};
+  return kWords[static_cast<std::size_t>(kind)];
+}
+
+std::string waits_text(const Report& report) {
+  std::vector<std::pair<Nanos, std::string>> waits{{0, "polling"}};
+  for (const CallTotal& calls : report.profile.functions) waits.front().first += calls.polling;
+  for (std::size_t index = 0; index < kWaitKindCount; ++index) {
+    const auto kind = static_cast<WaitKind>(index);
+    if (kind != WaitKind::wrong_order)
+      waits.emplace_back(report.diagnosis->waits[index], words_for(kind));
+  }
+  std::ranges::sort(waits, std::greater());
+  std::string text;
+  for (const auto& [time, words] : std::span(waits).first(3)) {
+    const std::string item = (text.empty() ? "" : ", ") + duration_text(time) + " " + words;
+    if (time == 0 || time < waits.front().first / 50 || text.size() + item.size() > 80) break;
+    text += item;
+  }
+  return text.empty() ? "none" : text;
+}
+
+/// Short enough for a table's last column.
+std::string region_label(const Run& run, const CodeRegion& region) {
+  const auto end = [&](const Place& place, const char* otherwise) {
+    if (!place.call) return std::string(otherwise);
+    const SourceLocation location = location_of(run, place);
+    const std::string& call = run.regions[*place.call].name;
+    if (place.site != kUnknownSite && location.line != 0)
+      return site_text({{"", location.file, location.line}});
+    return &place == &region.to ? place_text(run, place) : call;
+  };
+  if (std::string function = function_text(run, region); !function.empty()) return function;
+  return end(region.from, "the start") + " to " + end(region.to, "the end");
+}
+
+}  // namespace
+
+Lines finding_lines(const Report& report, const Style& style, bool all) {
+  constexpr std::size_t kSpeltOut = 3;
+  Lines lines;
+  bool brief = false;
+  for (std::size_t index = 0; index < report.findings.size(); ++index) {
+    const Finding& finding = report.findings[index];
+    const double share = ratio(finding.gain, report.window.span.length());
+    const bool hangs = finding.cause == Cause::deadlock;
+    const std::string gain =
+        hangs ? ""
+              : fmt::format("Save {} ({}). ", duration_text(finding.gain), percent_text(share));
+    const std::string lead = fmt::format("{}. ", index + 1);
+    const std::string indent(lead.size(), ' ');
+    if (!all && !hangs && (index >= kSpeltOut || share < kNotableGain)) {
+      lines.push_back(wrapped(gain + finding.headline + ".", lead));
+      brief = true;
+      continue;
+    }
+    lines.push_back(style(Ink::bold, wrapped(gain + finding.headline + ".", lead)));
+    lines.push_back(wrapped(finding.evidence, indent));
+    lines.push_back(wrapped(finding.advice, indent + style(Ink::green, "Try: ")));
+  }
+  if (brief) lines.push_back(style(Ink::faint, "   --all gives the evidence and advice for each."));
+  return lines;
+}
+
+Lines region_table(const Report& report, const Style& style, bool all) {
+  if (!report.diagnosis || report.diagnosis->regions.empty()) return {};
+  const std::vector<CodeRegion>& regions = report.diagnosis->regions;
+  const bool counted = regions.front().counters.instructions_per_cycle.has_value() && all;
+  Rows rows{{style(Ink::bold, "Computing"), "mean rank", "slowest", "made others wait", "where"}};
+  if (counted) rows.back().insert(rows.back().end() - 1, "instr/cycle");
+  for (std::size_t index = 0; index < std::min<std::size_t>(all ? 10 : 3, regions.size());
+       ++index) {
+    const CodeRegion& region = regions[index];
+    if (region.time < regions.front().time / 100) break;
+    rows.push_back({fmt::format("  region {}", index + 1),
+                    duration_text(region.time / static_cast<Nanos>(region.ranks.size())),
+                    duration_text(region.ranks.front().time),
+                    region.waiting_caused == 0 ? "-" : duration_text(region.waiting_caused),
+                    fitted(region_label(*report.run, region), counted ? 36 : 49)});
+    const std::optional<double> rate = region.counters.instructions_per_cycle;
+    if (counted)
+      rows.back().insert(rows.back().end() - 1, rate ? fmt::format("{:.2f}", *rate) : "-");
+  }
+  return table_lines(counted ? "lrrrrl" : "lrrrl", rows);
+}
+
+Lines wait_table(const Report& report, const Style& style) {
+  if (!report.diagnosis || report.diagnosis->wait_sites.empty()) return {};
+  Rows rows{{style(Ink::bold, "Waiting"), "time", "most on", "in"}};
+  for (const WaitSite& site : report.diagnosis->wait_sites) {
+    if (rows.size() > 10) break;
+    rows.push_back({std::string("  ") + words_for(site.kind), duration_text(site.time),
+                    ranks_text({site.ranks.front().rank}),
+                    fitted(place_text(*report.run, site.place), 50)});
+  }
+  return table_lines("lrll", rows);
+}
+
+Rows diagnosis_rows(const Report& report) {
+  const std::string indent(20, ' ');
+  const auto paragraph = [&](const std::string& text) {
+    return wrapped(text, indent).substr(indent.size());
+  };
+  if (!report.diagnosis) {
+    return report.why_undiagnosed.empty()
+               ? Rows()
+               : Rows{{"Waiting", paragraph("unknown: " + report.why_undiagnosed)}};
+  }
+  Rows rows;
+  const CriticalPath& path = report.diagnosis->critical_path;
+  if (report.run->ranks() > 1 && !path.ranks.empty()) {
+    const Nanos length = path.computing + path.other;
+    rows.push_back({"Waiting, all ranks", waits_text(report)});
+    rows.push_back({"Critical path",
+                    fmt::format("the chain of work that sets the time: {} computing, {} on rank {}",
+                                percent_text(ratio(path.computing, length)),
+                                percent_text(ratio(path.ranks.front().time, length)),
+                                path.ranks.front().rank)});
+  }
+  if (const std::optional<Iterations>& loop = report.diagnosis->iterations) {
+    rows.push_back(
+        {"Main loop",
+         paragraph(fmt::format("{}, counted at region {}{}", count_text(loop->count, "iteration"),
+                               loop->region + 1, loop->drift.empty() ? "" : ". " + loop->drift))});
+  }
+  return rows;
+}
+
+}  // namespace parallax
