@@ -14,9 +14,8 @@ inline std::string read_small_file(const std::string& path) {
                                                              std::fclose);
   std::string text;
   std::array<char, 4096> block;
-  while (const std::size_t size =
-             file ? std::fread(block.data(), 1, block.size(), file.get()) : 0) {
-    text.append(block.data(), size);
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    text.append(block.data(), std::fread(block.data(), 1, block.size(), file.get()));
   }
   return text;
 }

@@ -23,6 +23,7 @@ using Result = Check::Result;
 /// `launcher` is one of our own constant names, so it is safe in a shell command.
 std::string version_text(const std::string& launcher) {
   const std::unique_ptr<std::FILE, int (*)(std::FILE*)> output(
+      // NOLINTNEXTLINE(bugprone-command-processor)
       ::popen((launcher + " --version 2>&1 </dev/null").c_str(), "r"), ::pclose);
   std::string text(4096, '\0');
   text.resize(output ? std::fread(text.data(), 1, text.size(), output.get()) : 0);

@@ -42,7 +42,7 @@ std::optional<Path> find_program(const std::string& command) {
   const bool has_folder = command.find('/') != std::string::npos;
   std::istringstream folders(has_folder || search == nullptr ? "." : search);
   for (std::string folder; std::getline(folders, folder, ':');) {
-    const Path path = has_folder ? Path(command) : Path(folder) / command;
+    Path path = has_folder ? Path(command) : Path(folder) / command;
     std::error_code ignored;
     if (is_regular_file(path, ignored) && ::access(path.c_str(), X_OK) == 0) return path;
   }

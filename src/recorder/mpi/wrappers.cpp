@@ -60,8 +60,9 @@ template <class Behaviour, class Args>
 }
 
 template <class Behaviour, class Args>
-[[gnu::always_inline]] inline int record(ThreadLog& log, Args& args, void* real) {
+[[gnu::always_inline]] inline int record(ThreadLog& log, const Args& given, void* real) {
   Behaviour behaviour;
+  Args args = given;  // the behaviour may point one of them to a member of its own
   Call call{log};
   const bool prepared = attempt(log, [&] {
     behaviour.prepare(call, args);
