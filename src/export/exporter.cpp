@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "store/work_folder.h"
+
 namespace parallax::exporting {
 namespace {
 
@@ -25,28 +27,26 @@ std::uint64_t size_of(const Path& path) {
   return bytes;
 }
 
-/// A folder beside the output, in which it is written first.
-class Workshop {
+/// The folder of an output. If it had to be made, it goes again unless something was put in it.
+class OutputFolder {
  public:
-  explicit Workshop(const Path& output) : folder_(temporary_name(output)) {
+  explicit OutputFolder(const Path& output)
+      : path_(output.has_parent_path() ? output.parent_path() : ".") {
     std::error_code error;
-    const Path parent = output.parent_path();
-    if (!parent.empty() && fs::create_directories(parent, error)) new_parent_ = parent;
-    if (!error) fs::create_directory(folder_, error);
+    is_new_ = fs::create_directories(path_, error);
     if (error) throw Error(fmt::format("cannot write {}: {}", output.string(), error.message()));
   }
-  Workshop(const Workshop&) = delete;
-  ~Workshop() {
-    std::error_code ignored;
-    fs::remove_all(folder_, ignored);
-    if (!new_parent_.empty()) fs::remove(new_parent_, ignored);  // only if it stayed empty
+  OutputFolder(const OutputFolder&) = delete;
+  ~OutputFolder() {
+    std::error_code not_empty;
+    if (is_new_) fs::remove(path_, not_empty);
   }
 
-  Path place_of(const Path& output) const { return folder_ / output.filename(); }
+  const Path& path() const { return path_; }
 
  private:
-  Path folder_;
-  Path new_parent_;
+  Path path_;
+  bool is_new_ = false;
 };
 
 }  // namespace
@@ -83,9 +83,13 @@ Written export_run(const Exporter& exporter, const Selection& selection,
   }
   check_destination(exporter, destination);
   const std::vector<Path> outputs = exporter.outputs(destination.path);
-  const Workshop workshop(outputs.front());
+  const OutputFolder folder(outputs.front());
+  WorkFolder::sweep(folder.path());
+  const WorkFolder work(folder.path());
+  const Path drafts = work.path() / "drafts";
+  fs::create_directory(drafts);
   Progress progress("Writing " + outputs.front().filename().string());
-  exporter.write(selection, workshop.place_of(outputs.front()), progress);
+  exporter.write(selection, drafts / outputs.front().filename(), progress);
 
   check_destination(exporter, destination);  // writing may have taken minutes
   Written written{outputs.front()};
@@ -94,8 +98,8 @@ Written export_run(const Exporter& exporter, const Selection& selection,
     for (const Path& output : outputs) fs::remove_all(output);
   }
   for (auto output = outputs.rbegin(); output != outputs.rend(); ++output) {
-    if (!exists(workshop.place_of(*output))) continue;
-    fs::rename(workshop.place_of(*output), *output);
+    if (!exists(drafts / output->filename())) continue;
+    fs::rename(drafts / output->filename(), *output);
     written.bytes += size_of(*output);
   }
   return written;

@@ -17,6 +17,15 @@ void silence_otf2();
 /// The first complaint that libotf2 made on this thread since the last call, or "".
 std::string take_otf2_complaint();
 
+/// A collective as OTF2's events describe it.
+struct Collective {
+  OTF2_CollectiveOp operation;
+  OTF2_CommRef comm;
+  std::uint32_t root;
+  std::uint64_t sent;
+  std::uint64_t received;
+};
+
 /// Who needs whose data in `operation`.
 Pattern collective_pattern(OTF2_CollectiveOp operation);
 

@@ -77,14 +77,7 @@ class EventWriter {
   }
 
  private:
-  /// A collective as OTF2 describes it.
-  struct Collective {
-    OTF2_CollectiveOp operation;
-    OTF2_CommRef comm;
-    std::uint32_t root;
-    std::uint64_t sent;
-    std::uint64_t received;
-  };
+  using Collective = foreign::Collective;
 
   /// Writes the values up to `time`, which becomes that of the next events.
   void advance(Nanos time) {

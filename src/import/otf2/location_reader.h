@@ -36,13 +36,7 @@ class LocationReader : public CallbackTarget {
     std::uint32_t tag;
     std::uint64_t bytes;
   };
-  struct Collective {
-    OTF2_CollectiveOp operation;
-    OTF2_CommRef comm;
-    std::uint32_t root;
-    std::uint64_t sent;
-    std::uint64_t received;
-  };
+  using Collective = foreign::Collective;
 
   static void on_regions(EventCallbacks<LocationReader>& callbacks);
   static void on_mpi(EventCallbacks<LocationReader>& callbacks);

@@ -1,5 +1,6 @@
 // Turns OTF2's communication events into the parts of calls.
 #include "import/otf2/location_reader.h"
+#include "store/catalog.h"
 
 namespace parallax::import::otf2 {
 namespace {
@@ -61,6 +62,11 @@ Part LocationReader::described(Part part) const {
       const Communicator* comm = find(definitions_.communicators, value.commRef);
       part.comm = comm == nullptr ? 0 : comm->key;
     }
+  }
+  if (part.kind == PartKind::collective &&
+      (part.pattern() > Pattern::management ||
+       static_cast<std::size_t>(part.tag) > store::kMaxThreads)) {
+    throw DamagedData("a collective is of an unknown kind or size");
   }
   return part;
 }
