@@ -3,6 +3,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/output.h"
+#include "store/parallel.h"
 
 namespace parallax::cli {
 
@@ -67,12 +68,16 @@ int dispatch(const std::vector<std::unique_ptr<Command>>& commands, int argc, ch
   app.set_version_flag("--version", "parallax " PARALLAX_VERSION);
   app.require_subcommand(0, 1);
   app.footer("Start with: parallax record -- mpirun -n 4 ./app");
+  std::optional<std::uint32_t> jobs;
   for (const std::unique_ptr<Command>& command : commands) {
     Options options(*app.add_subcommand(command->name(), command->purpose())->footer(""));
     command->declare(options);
+    options.count("-j,--jobs", jobs, "Use at most N threads (default: one for each core, up to 8)");
   }
   try {
     app.parse(argc, argv);
+    constexpr std::uint32_t kPoliteJobs = 8;  // login nodes are shared
+    limit_workers(jobs.value_or(kPoliteJobs));
     for (const std::unique_ptr<Command>& command : commands) {
       if (app.got_subcommand(command->name())) return command->run();
     }

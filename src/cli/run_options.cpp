@@ -2,7 +2,6 @@
 
 #include "analysis/clocks.h"
 #include "import/open_run.h"
-#include "store/parallel.h"
 
 namespace parallax::cli {
 
@@ -12,15 +11,12 @@ void RunOptions::declare(Options& options, const std::string& window) {
       "mpi (from MPI_Init to MPI_Finalize), whole, or START:END in seconds. Default: " + window;
   options.text("--window", "SPAN", window_, help.c_str());
   options.count("--program", program_, "Which of the run's MPI programs, if it holds several");
-  options.count("-j,--jobs", jobs_, "Use at most N threads (default: one for each core, up to 8)");
   options.text("--cache-dir", "DIR", cache_folder_,
                "Where to keep results for next time (default: $XDG_CACHE_HOME/parallax)");
 }
 
 Run RunOptions::open(const std::string& path) const {
   WindowChoice::parse(window_);  // refuse a mistake before the slow part
-  constexpr std::uint32_t kPoliteJobs = 8;
-  limit_workers(jobs_.value_or(kPoliteJobs));
   store::OpenOptions options;
   if (program_) options.world = *program_ - 1;
   const Cache cache(cache_folder_);

@@ -17,7 +17,6 @@ class RunOptions {
  private:
   std::string window_;
   std::string cache_folder_;
-  std::optional<std::uint32_t> jobs_;
   std::optional<std::uint32_t> program_;
 };
 

@@ -1,6 +1,5 @@
 """Real applications give the same results under the recorder, with every message matched."""
 
-import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -47,12 +46,12 @@ def test_lammps(openmpi, record, parallax, tmp_path):
 
 def test_hpcc(openmpi, record, tmp_path):
     need("hpcc")
-    settings = Path("/usr/share/doc/hpcc/examples/_hpccinf.txt").read_text()
-    settings = re.sub(r"^\d+(\s+Ns)", r"200\1", settings, flags=re.M)
-    (tmp_path / "hpccinf.txt").write_text(re.sub(r"^\d+(\s+Ps)", r"1\1", settings, flags=re.M))
+    # One value on each line: a matrix of order 200, in blocks of 40, on a grid of 1 x 2 ranks.
+    settings = "- - out 8 1 200 1 40 0 1 1 2 16.0 1 2 1 4 1 2 1 1 1 1 1 1 2 64 0 0 1 8 - 0 0 0 0"
+    (tmp_path / "hpccinf.txt").write_text(settings.replace(" ", "\n") + "\n")
     check_matched(record(openmpi.run(2, "hpcc"), timeout=300))
     results = (tmp_path / "hpccoutf.txt").read_text()
-    assert "Success=1" in results and "MPIRandomAccess_Errors=0" in results
+    assert "HPL_N=200" in results and "Success=1" in results and "MPIRandomAccess_Errors=0" in results
     assert "FAILED" not in results
 
 

@@ -35,6 +35,12 @@ def test_recording_goes_on_after_a_jump_out_of_mpi(mpi, record):
     assert recording.run["complete"]
 
 
+def test_a_signal_handler_that_exits_while_the_recorder_writes(mpi, record):
+    command = mpi.run(1, mpi.build("manners.c"), "exits_in_a_handler")
+    recording = record(command, status=6, timeout=60)
+    assert "exited without MPI_Finalize" in recording.warnings
+
+
 def test_scripts_and_children_leave_one_stream_for_each_rank(mpi, record, tmp_path):
     (tmp_path / "rank.sh").write_text(f"date >/dev/null\n{mpi.build('manners.c')} children\n:\n")
     recording = record(["sh", "-c", " ".join(mpi.run(2, "sh", "rank.sh"))])

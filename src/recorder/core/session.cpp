@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <csignal>
 #include <cstring>
 
 #include "format/host.h"
@@ -105,12 +104,8 @@ class Session {
     std::erase_if(logs_, [log](const auto& known) { return known.get() == log; });
   }
 
-  /// A thread that sleeps, and so takes no core, and that never takes the program's signals.
+  /// A thread that sleeps, and so takes no core. It inherits the shield's blocked signals.
   static void start_saver() {
-    sigset_t all;
-    sigset_t previous;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t saver{};
     const auto run = [](void*) -> void* {
       // Once MPI has ended the thread must end too, or it could keep the process alive.
@@ -118,7 +113,6 @@ class Session {
       return nullptr;
     };
     if (::pthread_create(&saver, nullptr, run, nullptr) == 0) ::pthread_detach(saver);
-    ::pthread_sigmask(SIG_SETMASK, &previous, nullptr);
   }
 
   ProcessFile file_;
@@ -136,6 +130,8 @@ void end_process(void* /*unused*/) {
   Session* own = session;
   if (own == nullptr) return;
   shielded([own] {
+    // An exit before MPI_Finalize often comes from a signal handler, where malloc could hang.
+    if (!own->finalized) return own->for_each_store(&ThreadStore::abandon);
     if (thread_log != nullptr) thread_log->milestones().peak_memory = peak_memory();
     own->for_each_store(&ThreadStore::close);
   });

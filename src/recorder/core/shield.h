@@ -4,22 +4,29 @@
 #include <pthread.h>
 
 #include <cerrno>
+#include <csignal>
 
 namespace parallax::recorder {
 
 /// Runs `work` so that it leaves errno alone, is no cancellation point, and throws nothing.
+/// Signals wait, because a handler that calls exit or MPI would meet the recorder's locks.
 /// Returns whether it ran to its end.
 template <class Work>
 bool shielded(Work work) noexcept {
   const int saved_errno = errno;
   int cancellation = 0;
   ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);
+  sigset_t signals;
+  ::sigfillset(&signals);
+  sigset_t blocked_before;
+  ::pthread_sigmask(SIG_BLOCK, &signals, &blocked_before);
   bool finished = true;
   try {
     work();
   } catch (...) {
     finished = false;
   }
+  ::pthread_sigmask(SIG_SETMASK, &blocked_before, nullptr);
   ::pthread_setcancelstate(cancellation, &cancellation);
   errno = saved_errno;
   return finished;

@@ -47,10 +47,11 @@ ThreadLog::ThreadLog(ProcessFile& file, Definitions& definitions, std::uint32_t 
 
 [[gnu::always_inline]] inline void ThreadLog::leave_call(Ticks end) {
   live_.open_since.store(0, std::memory_order_release);
-  frame_ = nullptr;
   if (end >= due_) [[unlikely]] {
     tend(end);
   }
+  std::atomic_signal_fence(std::memory_order_release);
+  frame_ = nullptr;
 }
 
 void ThreadLog::commit() noexcept {
@@ -130,7 +131,6 @@ void ThreadLog::note_writing(Ticks begin) {
 void ThreadLog::commit_oversized() noexcept {
   const LiveRow row{begin_, ticks(), 0, 0, 0};
   live_.open_since.store(0, std::memory_order_release);
-  frame_ = nullptr;
   const bool written = shielded([&] {
     std::vector<Part> all = std::exchange(overflow_, {});
     all.insert(all.begin(), parts().begin(), parts().end());
@@ -140,6 +140,7 @@ void ThreadLog::commit_oversized() noexcept {
   });
   if (!written) give_up();
   note_writing(row.end);
+  frame_ = nullptr;
 }
 
 void ThreadLog::give_up() noexcept {

@@ -79,12 +79,16 @@ void ThreadStore::refresh_rate() {
       read_clock().nanos_per_tick;
 }
 
-std::vector<format::Frame> ThreadStore::snapshot(Fate fate) {
+void ThreadStore::set_fate(Fate fate) {
   // After a failure of the recorder, nothing is known of the rest of the thread's life.
   if (buffer_->stop != Stop::recorder_failed) {
     buffer_->ended_at = clock_now();
     buffer_->fate = fate;
   }
+}
+
+std::vector<format::Frame> ThreadStore::snapshot(Fate fate) {
+  set_fate(fate);
   return format::to_frames(*buffer_, columns_);
 }
 
@@ -105,6 +109,10 @@ void ThreadStore::save() {
 void ThreadStore::append_state() {
   const std::lock_guard lock(mutex_);
   if (!closed_) file_.append(snapshot(Fate::last_seen).back());
+}
+
+void ThreadStore::abandon() {
+  mapped_ ? set_fate(Fate::ended) : close();
 }
 
 void ThreadStore::close() {

@@ -32,10 +32,13 @@ class ThreadStore {
   void append_state();
   /// Writes what is left. Later rows are ignored.
   void close();
+  /// Like `close`, but only marks a mapped buffer as ended and leaves it to the reader.
+  void abandon();
 
  private:
   std::string leftover_path(std::string_view suffix) const;
   void append_chunk(const format::Frame& chunk);
+  void set_fate(format::Fate fate);
   std::vector<format::Frame> snapshot(format::Fate fate);
 
   ProcessFile& file_;

@@ -1,7 +1,9 @@
 /* Things that a program does, or relies on, which a recorder could disturb. */
+#define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
 #include <setjmp.h>
+#include <signal.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <time.h>
@@ -93,6 +95,20 @@ static void busy(void) {
   talk_to_self(1000000);
 }
 
+static void exit_now(int signal) {
+  exit(6);
+}
+/* A watch on the run's folder raises the signal just as the recorder writes there. */
+static void exits_in_a_handler(void) {
+  talk_to_self(1);
+  signal(SIGIO, exit_now);
+  const int folder = open("run", O_RDONLY);
+  fcntl(folder, F_SETOWN_EX, &(struct f_owner_ex){F_OWNER_TID, gettid()});
+  if (fcntl(folder, F_NOTIFY, DN_MODIFY) != 0) ualarm(20000, 0);
+  signal(SIGALRM, exit_now);
+  for (;;) talk_to_self(1);
+}
+
 static void file_size_limit(void) {
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, 100000});
   busy();
@@ -138,6 +154,7 @@ int main(int argc, char** argv) {
                           SCENARIO(children),
                           SCENARIO(takes_descriptors),
                           SCENARIO(busy),
+                          SCENARIO(exits_in_a_handler),
                           SCENARIO(file_size_limit),
                           SCENARIO(paced),
                           SCENARIO(echoes),
