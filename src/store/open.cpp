@@ -42,11 +42,29 @@ class Assembler {
       map_times(run_, rank, {-origin});
     }
     run_.span = life_span(run_.threads);
+    refuse_overflowing_sums();
     if (run_.recording.ended_at) run_.job_end = *run_.recording.ended_at - origin;
     describe_losses(catalog_, losses_, run_);
   }
 
  private:
+  /// Analyses add up the times of all threads in Nanos.
+  void refuse_overflowing_sums() const {
+    double all = 0;
+    for (const Thread& thread : run_.threads) {
+      double in_totals = 0;
+      for (const Total& total : thread.totals ? *thread.totals : std::span<const Total>()) {
+        const bool is_time =
+            total.kind <= TotalKind::failed_polls || total.kind >= TotalKind::pooled_calls;
+        in_totals += is_time ? static_cast<double>(total.amount) : 0;
+      }
+      all += std::max(in_totals, static_cast<double>(thread.life.length()));
+    }
+    if (all >= static_cast<double>(kNever)) {
+      throw Error(run_.path.string() + " holds more than 292 years of thread time");
+    }
+  }
+
   void add_process(Rank rank, StoredProcess& stored) {
     format::ProcessRecord& record = stored.record;
     // Processes that read one clock get one offset, so that their times stay exactly comparable.

@@ -73,6 +73,11 @@ TEST(Damage, ANewerFormatIsRefusedByName) {
   }
 }
 
+TEST(Open, RefusesMoreThreadTimeThanASumCanHold) {
+  EXPECT_EQ(RunBuilder(3).finish(kMaxTime - 1).ranks(), 3);
+  EXPECT_THROW(RunBuilder(5).finish(kMaxTime - 1), Error);
+}
+
 TEST(FrameScan, BackLinksFindTheSameDefinitionsAsAFullScan) {
   const Scratch scratch;
   std::vector<format::Frame> frames;
