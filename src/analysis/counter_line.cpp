@@ -44,7 +44,7 @@ CounterLine::CounterLine(const Run& run, const Thread& thread, ChunkReader& read
   }
 }
 
-void CounterLine::add(Track& track, const ValueRow& row) {
+inline void CounterLine::add(Track& track, const ValueRow& row) {
   if (row.time > instant_) previous_instant_ = std::exchange(instant_, row.time);
   const Span span{track.last_read, row.time};
   if (span.begin == kNever || span.end > span.begin) track.last_read = row.time;
@@ -52,7 +52,8 @@ void CounterLine::add(Track& track, const ValueRow& row) {
   const bool may_rest = &track == &tracks_[static_cast<std::size_t>(Counter::l2_misses)];
   const bool starts = row.value == 0 && (!may_rest || span.begin < previous_instant_);
   const bool garbage = row.value > kMaxReading;
-  if (span.end > span.begin && !starts && !garbage) track.readings.push_back({span, row.value});
+  if (span.end > span.begin && !starts && !garbage)
+    track.readings.emplace_back() = {span, row.value};
 }
 
 /// Reads on until `track` has a reading. Returns false if there is none, or none nearby.
@@ -72,7 +73,10 @@ bool CounterLine::load_for(Track& track) {
                            other.readings.begin() + std::exchange(other.next, 0));
     }
     reader_.read(thread_, thread_.values[next_chunk_++], rows_);
+    const auto type_of = [&](std::size_t index) { return tracks_[index].type.value_or(0); };
+    const std::array types = {type_of(0), type_of(1), type_of(2)};
     for (const ValueRow& row : rows_) {
+      if (row.type != types[0] && row.type != types[1] && row.type != types[2]) continue;
       for (Track& other : tracks_) {
         if (other.type == row.type) add(other, row);
       }

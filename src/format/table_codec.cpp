@@ -1,6 +1,8 @@
 #include "format/table_codec.h"
 
 #include <cstring>
+#include <map>
+#include <span>
 #include <utility>
 
 namespace parallax::format {
@@ -64,64 +66,60 @@ void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<
   }
 }
 
-/// Numbers the types of one chunk in the order they first appear.
+/// Numbers the types of one chunk in the order they first appear, and counts their rows.
 class TypeNumbers {
  public:
-  std::uint32_t of(std::uint64_t type) {
-    std::size_t slot = slot_of(type);
-    for (; slots_[slot] != 0; slot = (slot + 1) & (slots_.size() - 1)) {
-      if (types[slots_[slot] - 1] == type) return slots_[slot] - 1;
-    }
-    return add(type, slot);
+  /// Counts one more row of `type`, and returns the type's number.
+  std::uint32_t count(std::uint64_t type) {
+    Slot& slot = recent_[type * 0x9E3779B97F4A7C15U >> (64 - kSlotBits)];
+    if (slot.type != type || slot.number == kNone) slot = {type, look_up(type)};
+    ++counts[slot.number];
+    return slot.number;
   }
 
   Column types;
+  std::vector<std::uint32_t> counts;
 
  private:
-  std::size_t slot_of(std::uint64_t type) const {
-    return (type * 0x9E3779B97F4A7C15U >> 32) & (slots_.size() - 1);
-  }
+  static constexpr int kSlotBits = 9;
+  static constexpr std::uint32_t kNone = ~std::uint32_t{0};
+  struct Slot {
+    std::uint64_t type = 0;
+    std::uint32_t number = kNone;
+  };
 
-  [[gnu::noinline]] std::uint32_t add(std::uint64_t type, std::size_t slot) {
-    types.push_back(type);
-    slots_[slot] = static_cast<std::uint32_t>(types.size());
-    if (4 * types.size() <= slots_.size()) return slots_[slot] - 1;
-    slots_.assign(4 * slots_.size(), 0);
-    for (std::uint32_t number = 0; number < types.size(); ++number) {
-      for (slot = slot_of(types[number]); slots_[slot] != 0;) slot = (slot + 1) % slots_.size();
-      slots_[slot] = number + 1;
+  [[gnu::noinline]] std::uint32_t look_up(std::uint64_t type) {
+    const auto [known, is_new] = numbers_.try_emplace(type, types.size());
+    if (is_new) {
+      types.push_back(type);
+      counts.push_back(0);
     }
-    return slots_[slot] - 1;
+    return known->second;
   }
 
-  std::vector<std::uint32_t> slots_ = std::vector<std::uint32_t>(1024);  ///< numbers, plus 1
+  std::array<Slot, 1 << kSlotBits> recent_;
+  std::map<std::uint64_t, std::uint32_t> numbers_;
 };
 
-/// Where the values of each type start, if all are sorted by type.
-std::vector<std::uint32_t> starts_by_type(const std::vector<std::uint32_t>& marks,
-                                          std::size_t types) {
-  std::vector<std::uint32_t> starts(types);
-  for (const std::uint32_t mark : marks) {
-    require(mark / 2 < types);
-    ++starts[mark / 2];
-  }
+/// Turns how many values each type has into where they start, if all are sorted by type.
+void counts_to_starts(std::vector<std::uint32_t>& counts) {
   std::uint32_t sum = 0;
-  for (std::uint32_t& start : starts) sum += std::exchange(start, sum);
-  return starts;
+  for (std::uint32_t& count : counts) sum += std::exchange(count, sum);
 }
 
 /// Many values share a time, and few types take turns. So the columns are: the types; for each row
 /// a mark, twice its type's number plus 1 if time moves; the steps of time; the values by type.
-void add_columns(const std::vector<ValueRow>& rows, Nanos start, ColumnWriter& columns) {
+void add_columns(const std::vector<ValueRow>& list, Nanos start, ColumnWriter& columns) {
+  const std::span rows(list);
   TypeNumbers numbers;
-  std::vector<std::uint32_t> marks(rows.size());
-  Column words(rows.size());
+  const auto marks = std::make_unique_for_overwrite<std::uint32_t[]>(rows.size());
+  const auto words = std::make_unique_for_overwrite<std::uint64_t[]>(rows.size());
   std::size_t steps = 0;
   Nanos time = start;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const Nanos step = rows[row].time - std::exchange(time, rows[row].time);
     const std::uint32_t moves = step != 0 ? 1 : 0;
-    marks[row] = 2 * numbers.of(rows[row].type) + moves;
+    marks[row] = 2 * numbers.count(rows[row].type) + moves;
     words[steps] = zigzag(step);
     steps += moves;
   }
@@ -129,12 +127,14 @@ void add_columns(const std::vector<ValueRow>& rows, Nanos start, ColumnWriter& c
     columns.add(count, texture, [values](std::size_t index) { return values[index]; });
   };
   add(numbers.types.data(), numbers.types.size(), Texture::repetitive);
-  add(marks.data(), marks.size(), Texture::repetitive);
-  add(words.data(), steps, Texture::noisy);
-  std::vector<std::uint32_t> next = starts_by_type(marks, numbers.types.size());
-  for (std::size_t row = 0; row < rows.size(); ++row)
+  add(marks.get(), rows.size(), Texture::repetitive);
+  add(words.get(), steps, Texture::noisy);
+  counts_to_starts(numbers.counts);
+  std::uint32_t* next = numbers.counts.data();
+  for (std::size_t row = 0; row < rows.size(); ++row) {
     words[next[marks[row] / 2]++] = rows[row].value;
-  add(words.data(), words.size(), Texture::noisy);
+  }
+  add(words.get(), rows.size(), Texture::noisy);
 }
 
 void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<ValueRow>& rows) {
@@ -147,7 +147,12 @@ void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<
   columns.next(steps);
   require(marks.size() == header.rows);
   rows.resize(next_column(columns, values, marks.size()).size());
-  std::vector<std::uint32_t> next = starts_by_type(marks, types.size());
+  std::vector<std::uint32_t> next(types.size());
+  for (const std::uint32_t mark : marks) {
+    require(mark / 2 < types.size());
+    ++next[mark / 2];
+  }
+  counts_to_starts(next);
   std::size_t step = 0;
   Nanos time = header.begin;
   for (std::size_t row = 0; row < rows.size(); ++row) {

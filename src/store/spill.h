@@ -4,6 +4,8 @@
 
 #include <array>
 #include <cstring>
+#include <span>
+#include <utility>
 #include <vector>
 
 #include "store/scratch_file.h"
@@ -26,13 +28,16 @@ class Spill {
   /// One thread at a time.
   [[gnu::always_inline]] void add(std::size_t number, const Row& row) {
     Stream& stream = streams_[number];
-    stream.rows.push_back(row);
-    if (stream.rows.size() == segment_rows_) write_segment(stream);
+    if (stream.count == stream.room) make_room(stream);
+    stream.rows[stream.count++] = row;
   }
 
   /// Ends the adding. From now on any number of Readers may work side by side.
   void finish() {
-    for (Stream& stream : streams_) sort(stream.rows);
+    for (Stream& stream : streams_) {
+      stream.rows.resize(stream.count);
+      sort(stream.rows);
+    }
     file_.flush();
   }
 
@@ -42,8 +47,8 @@ class Spill {
   static constexpr std::uint64_t kNowhere = ~std::uint64_t{0};
   using Words = std::array<std::uint64_t, kColumns>;
 
-  /// Heads sorted rows on disk. A word is stored as its excess over `base`, in `width` bytes; a
-  /// time as its distance from the one before.
+  /// Heads sorted rows on disk. A word is stored as its `width` low bytes, and has the others
+  /// from `base`; a time is stored as its distance from the one before.
   struct Header {
     std::uint64_t previous = kNowhere;  ///< a chain, so that memory does not grow with the file
     std::uint64_t rows = 0;
@@ -59,8 +64,20 @@ class Spill {
 
   struct Stream {
     std::vector<Row> rows;
+    std::uint32_t count = 0;
+    std::uint32_t room = 0;  ///< `rows.size()`, without the division
     std::uint64_t last_segment = kNowhere;
   };
+
+  static std::uint64_t word_of(const Row& row, std::size_t column) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, reinterpret_cast<const char*>(&row) + 8 * column, sizeof word);
+    return word;
+  }
+
+  static std::uint64_t low_bytes(int count) {
+    return count == 0 ? 0 : kNowhere >> (64 - 8 * count);
+  }
 
   static void sort(std::vector<Row>& rows) {
     const auto earlier = [](const Row& one, const Row& other) { return one.time < other.time; };
@@ -69,51 +86,55 @@ class Spill {
     }
   }
 
-  static Header describe(const Stream& stream) {
-    using Signed = std::array<std::int64_t, kColumns>;
-    auto least = std::bit_cast<Signed>(stream.rows.front());
-    Signed most = least;
-    Nanos time = stream.rows.front().time;
-    std::uint64_t steps = 0;
-    for (const Row& row : stream.rows) {
-      const auto words = std::bit_cast<Signed>(row);
-      steps |= static_cast<std::uint64_t>(row.time - time);
+  /// Rows that are out of order show as a negative step, which takes all eight bytes.
+  static Header describe(std::span<const Row> rows) {
+    const auto first = std::bit_cast<Words>(rows.front());
+    Words varying{};
+    Nanos time = rows.front().time;
+    for (const Row& row : rows) {
+      varying[0] |= static_cast<std::uint64_t>(row.time - time);
       time = row.time;
 #pragma GCC unroll 16
       for (std::size_t column = 1; column < kColumns; ++column) {
-        least[column] = std::min(least[column], words[column]);
-        most[column] = std::max(most[column], words[column]);
+        varying[column] |= word_of(row, column) ^ first[column];
       }
     }
-    Header header{stream.last_segment, stream.rows.size(), std::bit_cast<Words>(least)};
+    Header header{.rows = rows.size(), .base = first};
     for (std::size_t column = 0; column < kColumns; ++column) {
-      const std::uint64_t range =
-          column == 0 ? steps : static_cast<std::uint64_t>(most[column]) - header.base[column];
-      header.width[column] = static_cast<std::uint8_t>((std::bit_width(range) + 7) / 8);
+      header.width[column] = static_cast<std::uint8_t>((std::bit_width(varying[column]) + 7) / 8);
+      if (column != 0) header.base[column] &= ~low_bytes(header.width[column]);
     }
     return header;
   }
 
-  [[gnu::noinline]] void write_segment(Stream& stream) {
-    sort(stream.rows);
-    const Header header = describe(stream);
-    stream.last_segment = file_.size();
+  [[gnu::noinline]] void make_room(Stream& stream) {
+    if (stream.count == segment_rows_) return write_segment(stream);
+    stream.rows.resize(std::max<std::size_t>(1, 2 * stream.count));
+    stream.room = static_cast<std::uint32_t>(stream.rows.size());
+  }
+
+  void write_segment(Stream& stream) {
+    Header header = describe(stream.rows);
+    if (header.width[0] == 8) {
+      sort(stream.rows);
+      header = describe(stream.rows);
+    }
+    header.previous = std::exchange(stream.last_segment, file_.size());
     char* out = file_.extend(sizeof header + header.rows * header.row_size());
     std::memcpy(out, &header, sizeof header);
     out += sizeof header;
-    Words base = header.base;
+    Nanos time = stream.rows.front().time;
     const auto width = header.width;
     for (const Row& row : stream.rows) {
-      const auto words = std::bit_cast<Words>(row);
+      const Nanos step = row.time - std::exchange(time, row.time);
 #pragma GCC unroll 16
       for (std::size_t column = 0; column < kColumns; ++column) {
-        const std::uint64_t excess = words[column] - base[column];
-        std::memcpy(out, &excess, sizeof excess);
+        const std::uint64_t word = column == 0 ? step : word_of(row, column);
+        std::memcpy(out, &word, sizeof word);
         out += width[column];
       }
-      base[0] = words[0];
     }
-    stream.rows.clear();
+    stream.count = 0;
   }
 
   ScratchFile file_;
@@ -175,7 +196,7 @@ class Spill<Row>::Reader {
     file_.read(segment.offset, bytes_.data(), size);
     Words mask;
     for (std::size_t column = 0; column < kColumns; ++column) {
-      mask[column] = header.width[column] == 0 ? 0 : kNowhere >> (64 - 8 * header.width[column]);
+      mask[column] = low_bytes(header.width[column]);
     }
     if (segment.loaded.empty()) segment.loaded.swap(spare_);
     segment.loaded.resize(count);

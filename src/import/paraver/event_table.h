@@ -82,10 +82,10 @@ class EventTable {
   std::string_view label(std::uint64_t id, std::uint64_t value) const;
 
   /// Notes that the trace holds an event of this type. May be called from any thread.
-  void mark_used(const Type& type) {
-    if (type.code == kFree) return mark_undefined(type.id);
-    if (!used_[type.code].load(std::memory_order_relaxed)) used_[type.code] = true;
+  void mark_used(std::uint32_t code) {
+    if (!used_[code].load(std::memory_order_relaxed)) used_[code] = true;
   }
+  void mark_undefined(std::uint64_t id);
 
   /// Writes the types, with the labels of those in use, and notes the ones that lack a name.
   void write(RunWriter& writer) const;
@@ -94,7 +94,6 @@ class EventTable {
   static constexpr std::uint32_t kFree = ~std::uint32_t{0};
 
   std::size_t slot_of(std::uint64_t id) const { return id * 0x9E3779B97F4A7C15U >> shift_; }
-  void mark_undefined(std::uint64_t id);
   format::Meaning meaning_of(const Type& type) const;
 
   const Names& names_;

@@ -108,13 +108,14 @@ std::string if_resolved(std::string_view name) {
 }  // namespace
 
 Names read_names(const Path& pcf, const Path& row) {
-  Names names{.has_pcf = exists(pcf)};
+  Names names{.has_pcf = exists(pcf) && !is_empty(pcf)};
   if (names.has_pcf) {
     read_lines(pcf, names, PcfReader(names));
   } else {
-    names.notes.push_back(pcf.filename().string() +
-                          " is missing, so functions and source lines have no names, and MPI calls "
-                          "and counters are taken to have Extrae's usual numbers.");
+    names.notes.push_back(fmt::format(
+        "{} is {}, so functions and source lines have no names, and MPI calls and counters are "
+        "taken to have Extrae's usual numbers.",
+        pcf.filename().string(), exists(pcf) ? "empty" : "missing"));
   }
   if (exists(row)) read_row(row, names);
   return names;

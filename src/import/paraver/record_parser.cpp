@@ -129,7 +129,7 @@ class Scanner {
 
 class Parser {
  public:
-  Parser(const Header& header, const EventTable& table, ParsedBlock& block)
+  Parser(const Header& header, EventTable& table, ParsedBlock& block)
       : header_(header),
         table_(table),
         block_(block),
@@ -216,7 +216,7 @@ class Parser {
     const Nanos end = to_time(scanner.field());
     const auto state = static_cast<std::int64_t>(scanner.number());
     block_.extent.last_end = std::max(block_.extent.last_end, end);
-    block_.states.emplace_back() = {thread, {begin, end - begin, state}};
+    block_.states.add({thread, {begin, end - begin, state}});
   }
 
   [[gnu::always_inline]] void read_events(Scanner& scanner, std::uint32_t thread, Nanos time) {
@@ -224,27 +224,29 @@ class Parser {
       const std::uint64_t type = scanner.type_field();
       add_event(thread, {time, type, scanner.number()});
     }
-    block_.owners.push_back({thread, static_cast<std::uint32_t>(block_.events.size())});
+    block_.owners.add({thread, block_.events.size()});
   }
 
   [[gnu::always_inline]] void add_event(std::uint32_t thread, const ValueRow& event) {
     const EventTable::Type* type = table_.find(event.type);
     if (type == nullptr) return add_undefined(event);
-    block_.events.emplace_back() = {event.time, type->code, event.value};
+    block_.events.add({event.time, type->code, event.value});
     const auto line = static_cast<std::uint32_t>(block_.lines + 1);
-    if (std::exchange(last_line_[type->code], line) == line) {
-      block_.tally.add(Oddity::repeated_type);
-    }
+    const std::uint32_t last_line = std::exchange(last_line_[type->code], line);
+    if (last_line == line) block_.tally.add(Oddity::repeated_type);
+    if (last_line == 0) table_.mark_used(type->code);
     if (type->role >= Role::application || type->id - kMpiCollective <= 1) watch(thread, event);
   }
 
   [[gnu::noinline]] void add_undefined(const ValueRow& event) {
     if (event.type >> 63 != 0) fail("an event's type is negative");
+    table_.mark_undefined(event.type);
     const std::uint64_t code = table_.code_of_undefined(event.type);
-    const bool same_line = !block_.events.empty() && last_undefined_line_ == block_.lines + 1;
-    if (same_line && block_.events.back().code == code) block_.tally.add(Oddity::repeated_type);
+    const bool same_line = last_undefined_line_ == block_.lines + 1;
+    if (same_line && block_.events[block_.events.size() - 1].code == code)
+      block_.tally.add(Oddity::repeated_type);
     last_undefined_line_ = block_.lines + 1;
-    block_.events.push_back({event.time, code, event.value});
+    block_.events.add({event.time, code, event.value});
   }
 
   /// Gathers the events that are needed before any one thread can be put together.
@@ -323,13 +325,13 @@ class Parser {
         header_.communicators[known->second].rank_of(header_.task_of[thread]) == root) {
       add_event(thread, {time, kIsRoot, 1});
     }
-    block_.owners.push_back({thread, static_cast<std::uint32_t>(block_.events.size())});
+    block_.owners.add({thread, block_.events.size()});
     block_.tally.add(Oddity::old_collective);
     return scanner.position();
   }
 
   const Header& header_;
-  const EventTable& table_;
+  EventTable& table_;
   ParsedBlock& block_;
   std::uint64_t time_limit_;
   std::vector<std::uint32_t> last_line_;  ///< on which each type stood, from 1
@@ -346,11 +348,12 @@ void Extent::add(const Extent& other) {
   has_roots |= other.has_roots;
 }
 
-void parse_block(const TextBlock& text, const Header& header, const EventTable& table,
+void parse_block(const TextBlock& text, const Header& header, EventTable& table,
                  ParsedBlock& block) {
-  block.states.clear();
-  block.events.clear();
-  block.owners.clear();
+  // The shortest records are "1:0:1:1:1:0:0:0", "2:0:1:1:1:0", and ":0:0" for one more event.
+  block.states.reset(text.size / 16);
+  block.events.reset(text.size / 4);
+  block.owners.reset(text.size / 12);
   block.communications.clear();
   block.collectives.clear();
   block.lives.clear();

@@ -47,15 +47,41 @@ struct Extent {
   void add(const Extent& other);
 };
 
+/// A list whose greatest length is known beforehand, so that adding to it checks nothing.
+template <class Item>
+class BoundedList {
+ public:
+  /// Leaves room for one more, from a line that turns out to be faulty.
+  void reset(std::size_t most) {
+    if (most >= room_)
+      items_.reset(static_cast<Item*>(::operator new((room_ = 2 * most + 1) * sizeof(Item))));
+    size_ = 0;
+  }
+  void add(const Item& item) { std::construct_at(items_.get() + size_++, item); }
+
+  std::uint32_t size() const { return size_; }
+  const Item& operator[](std::size_t index) const { return items_.get()[index]; }
+  const Item* begin() const { return items_.get(); }
+  const Item* end() const { return begin() + size_; }
+
+ private:
+  struct Free {
+    void operator()(Item* items) const { ::operator delete(items); }
+  };
+  std::unique_ptr<Item, Free> items_;  ///< not cleared, so only the pages in use take memory
+  std::size_t room_ = 0;
+  std::uint32_t size_ = 0;
+};
+
 struct ParsedBlock {
   /// The events since the previous Owner's `end` are this thread's.
   struct Owner {
     std::uint32_t thread = 0;
     std::uint32_t end = 0;  ///< an index into `events`
   };
-  std::vector<std::pair<std::uint32_t, StateRow>> states;  ///< with their threads
-  std::vector<EventRow> events;
-  std::vector<Owner> owners;
+  BoundedList<std::pair<std::uint32_t, StateRow>> states;  ///< with their threads
+  BoundedList<EventRow> events;
+  BoundedList<Owner> owners;
   std::vector<std::pair<std::uint32_t, Communication>> communications;  ///< with their senders
   std::vector<CollectiveRow> collectives;
   std::vector<std::pair<std::uint32_t, ValueRow>> lives;  ///< the events of Role::thread_life
@@ -66,7 +92,7 @@ struct ParsedBlock {
   std::string fault;        ///< why parsing stopped
 };
 
-void parse_block(const TextBlock& text, const Header& header, const EventTable& table,
+void parse_block(const TextBlock& text, const Header& header, EventTable& table,
                  ParsedBlock& block);
 
 }  // namespace parallax::import::paraver

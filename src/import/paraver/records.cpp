@@ -132,8 +132,8 @@ Records::Records(const Header& header, const Path& scratch_folder)
       collectives(scratch_folder, header.tasks.size(), 16 * kMiB),
       threads(header.threads()) {}
 
-void read_records(TextSource& source, const Header& header, const EventTable& table,
-                  Records& records, Oddities& oddities, Progress& progress, double share) {
+void read_records(TextSource& source, const Header& header, EventTable& table, Records& records,
+                  Oddities& oddities, Progress& progress, double share) {
   constexpr std::size_t kMaxBatches = 16;
   // Batches leave the pipeline in order, so the oldest is free when another may enter.
   std::vector<Batch> batches(std::min(worker_count() + 2, kMaxBatches));

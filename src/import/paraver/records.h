@@ -43,7 +43,7 @@ struct Records {
 };
 
 /// `share` is how much of the progress bar this pass fills.
-void read_records(TextSource& source, const Header& header, const EventTable& table,
-                  Records& records, Oddities& oddities, Progress& progress, double share);
+void read_records(TextSource& source, const Header& header, EventTable& table, Records& records,
+                  Oddities& oddities, Progress& progress, double share);
 
 }  // namespace parallax::import::paraver

@@ -14,27 +14,30 @@ class SideTrack {
   SideTrack(RunWriter& writer, std::uint32_t thread) : writer_(writer), thread_(thread) {}
 
   [[gnu::always_inline]] void add(const Row& row) {
-    if (count_ == rows_.size()) make_room();
-    rows_[count_++] = row;
+    if (next_ == rows_.end()) make_room();
+    *next_++ = row;
   }
 
   void flush() {
     thread_local format::ColumnWriter columns;
-    rows_.resize(count_);
-    if (count_ != 0) writer_.add(format::encode_rows(rows_, thread_, columns));
-    count_ = 0;
+    rows_.erase(next_, rows_.end());
+    if (!rows_.empty()) writer_.add(format::encode_rows(rows_, thread_, columns));
+    next_ = rows_.begin();
   }
 
  private:
   [[gnu::noinline]] void make_room() {
     constexpr std::size_t kChunkRows = 16384;
-    count_ >= kChunkRows ? flush() : rows_.resize(std::max<std::size_t>(64, 4 * count_));
+    const std::size_t count = rows_.size();
+    if (count >= kChunkRows) return flush();
+    rows_.resize(std::max<std::size_t>(64, 4 * count));
+    next_ = rows_.begin() + count;
   }
 
   RunWriter& writer_;
   std::uint32_t thread_;
   std::vector<Row> rows_;
-  std::size_t count_ = 0;
+  typename std::vector<Row>::iterator next_ = rows_.begin();
 };
 
 }  // namespace parallax::import::paraver

@@ -134,7 +134,11 @@ std::optional<std::string_view> TextSource::next_line() {
   line_end_ = lines_.text().find('\n', line_begin_) + 1;
   std::string_view line = lines_.text().substr(line_begin_, line_end_ - line_begin_);
   if (++line_ == 1 && line.starts_with(kByteOrderMark)) line.remove_prefix(kByteOrderMark.size());
-  return trimmed(line);
+  line = trimmed(line);
+  if (line_ == 1 && line.find('\r') != std::string_view::npos) {
+    fail("its lines end in a carriage return alone. Save it with line feeds");
+  }
+  return line;
 }
 
 void TextSource::unread_line() {

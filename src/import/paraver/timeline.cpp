@@ -70,7 +70,7 @@ class Timeline {
     if (phase_ == Phase::open && states_.state() == kRunning) {
       call_.running_since = std::min(call_.running_since, now_);
     }
-    for (; events_.time() == now_; events_.advance()) read(events_.row());
+    for (const Nanos now = now_; events_.time() == now; events_.advance()) read(events_.row());
     cross_boundary();
     if (phase_ == Phase::ended) write_call(nullptr);
     if (phase_ == Phase::open || exact_) return;
@@ -80,7 +80,6 @@ class Timeline {
 
   [[gnu::always_inline]] EventTable::Type keep(const EventRow& event) {
     const EventTable::Type type = trace_.table.decode(event.code);
-    trace_.table.mark_used(type);
     values_.add({event.time, type.id, event.value});
     return type;
   }

@@ -11,7 +11,7 @@ namespace parallax::import::paraver {
 struct Trace {
   const Header& header;
   const Names& names;
-  EventTable& table;
+  const EventTable& table;
   const Records& records;
   const CollectiveIndex& collectives;
   Oddities& oddities;
