@@ -51,8 +51,8 @@ class ThreadCopier {
     if (is_cut_) reopen_events();
     copy_events();
     const std::vector<ValueRow>& open = open_.list();
-    for (auto event = open.rbegin(); event != open.rend(); ++event) {
-      draft_.body.event(index_, window_.end, event->type, 0);
+    for (std::size_t depth = open.size(); depth > 0; --depth) {
+      draft_.body.event(index_, window_.end, open[depth - 1].type, 0);
     }
     copy_messages();
   }

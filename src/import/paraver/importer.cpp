@@ -39,7 +39,7 @@ bool recognises(const Path& path) {
 /// The file beside the trace that has the extension `lower`, or `upper` if only that is there.
 Path companion(const Path& trace, const char* lower, const char* upper) {
   const Path stem = without_gz(trace);
-  const Path usual = Path(stem).replace_extension(lower);
+  Path usual = Path(stem).replace_extension(lower);
   for (const Path& path : {usual, Path(stem).replace_extension(upper), Path(usual) += ".gz"}) {
     std::error_code ignored;
     if (exists(path, ignored)) return path;
