@@ -171,8 +171,10 @@ std::string report_text(const Report& report, const Style& style, bool all) {
         rank_bars(report, style), region_table(report, style, all),
         all ? wait_table(report, style) : Lines(),
         call_tables(report, style, all || !report.diagnosis ? 5 : 3),
-        side_by_side(size_histogram(traffic, style),
-                     matrix_picture(traffic, report.run->ranks(), style)),
+        report.run->unrecorded.sends
+            ? Lines()
+            : side_by_side(size_histogram(traffic, style),
+                           matrix_picture(traffic, report.run->ranks(), style)),
         footer(report)}) {
     if (!section.empty()) text += (text.empty() ? "" : "\n") + joined_lines(section);
   }
