@@ -82,7 +82,7 @@ Written export_run(const Exporter& exporter, const Selection& selection,
                 " is a profile without a timeline. It can only be exported whole, --to parallax");
   }
   check_destination(exporter, destination);
-  const std::vector<Path> outputs = exporter.outputs(destination.path);
+  std::vector<Path> outputs = exporter.outputs(destination.path);
   const OutputFolder folder(outputs.front());
   WorkFolder::sweep(folder.path());
   const WorkFolder work(folder.path());
@@ -97,10 +97,11 @@ Written export_run(const Exporter& exporter, const Selection& selection,
   if (outputs.size() > 1) {
     for (const Path& output : outputs) fs::remove_all(output);
   }
-  for (auto output = outputs.rbegin(); output != outputs.rend(); ++output) {
-    if (!exists(drafts / output->filename())) continue;
-    fs::rename(drafts / output->filename(), *output);
-    written.bytes += size_of(*output);
+  std::ranges::reverse(outputs);
+  for (const Path& output : outputs) {
+    if (!exists(drafts / output.filename())) continue;
+    fs::rename(drafts / output.filename(), output);
+    written.bytes += size_of(output);
   }
   return written;
 }

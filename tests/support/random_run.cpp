@@ -14,6 +14,7 @@ constexpr std::uint64_t kCycles = 42000059;
 std::vector<format::ProcessRecord> processes(std::uint64_t seed) {
   const auto ranks = static_cast<Rank>(2 + mix(seed, 1) % 5);
   std::vector<format::ProcessRecord> records;
+  records.reserve(ranks);
   for (Rank rank = 0; rank < ranks; ++rank) {
     records.push_back({.rank = rank, .world_size = ranks, .host = rank < 3 ? "left" : "right"});
   }

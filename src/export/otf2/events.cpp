@@ -35,8 +35,10 @@ std::optional<OTF2_CollectiveOp> operation_of(const Region& region) {
   }
   if (name.starts_with('I')) name.erase(0, 1);
   if (name.ends_with("_c")) name.resize(name.size() - 2);
-  for (OTF2_CollectiveOp operation = 0; operation < kOperationNames.size(); ++operation) {
-    if (strcasecmp(kOperationNames[operation].data(), name.c_str()) == 0) return operation;
+  for (std::size_t operation = 0; operation < kOperationNames.size(); ++operation) {
+    if (strcasecmp(kOperationNames[operation].data(), name.c_str()) == 0) {
+      return static_cast<OTF2_CollectiveOp>(operation);
+    }
   }
   return std::nullopt;
 }

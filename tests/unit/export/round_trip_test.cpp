@@ -54,6 +54,16 @@ Report report_on(const Run& run, Span span) {
   return make_report(run, choose_window(run, {WindowChoice::Kind::range, span}));
 }
 
+/// Each case writes and reads files, so there are fewer than RapidCheck's usual hundred.
+template <class Property>
+bool holds(Property property) {
+  rc::detail::TestParams parameters = rc::detail::configuration().testParams;
+  parameters.maxSuccess = std::max(1, parameters.maxSuccess / 3);
+  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata(), parameters);
+  rc::detail::printResultMessage(result, std::cerr);
+  return result.template is<rc::detail::SuccessResult>();
+}
+
 class RoundTrip : public testing::TestWithParam<std::string> {
  protected:
   static Exported exported(const Selection& selection) {
@@ -66,7 +76,7 @@ class RoundTrip : public testing::TestWithParam<std::string> {
 };
 
 TEST_P(RoundTrip, GivesTheSameRowsAndReport) {
-  EXPECT_TRUE(rc::check([] {
+  EXPECT_TRUE(holds([] {
     const RandomRun random(any_seed());
     const parallax::Run& run = random.run();
     const Exported file = exported({run, run.span});
@@ -77,7 +87,7 @@ TEST_P(RoundTrip, GivesTheSameRowsAndReport) {
 }
 
 TEST_P(RoundTrip, AWindowKeepsItsTimesAndLeavesNoMessageUnmatched) {
-  EXPECT_TRUE(rc::check([] {
+  EXPECT_TRUE(holds([] {
     const RandomRun random(any_seed());
     const parallax::Run& run = random.run();
     const Nanos begin = *rc::gen::resize(100, rc::gen::inRange<Nanos>(0, run.span.end));
