@@ -39,16 +39,16 @@ std::string waits_text(const Report& report) {
 
 /// Short enough for a table's last column.
 std::string region_label(const Run& run, const CodeRegion& region) {
-  const auto end = [&](const Place& place, const char* otherwise) {
-    if (!place.call) return std::string(otherwise);
+  const auto line = [&](const Place& place) {
     const SourceLocation location = location_of(run, place);
-    const std::string& call = run.regions[*place.call].name;
-    if (place.site != kUnknownSite && location.line != 0)
-      return site_text({{"", location.file, location.line}});
-    return &place == &region.to ? place_text(run, place) : call;
+    return place.site == kUnknownSite || location.line == 0
+               ? ""
+               : site_text({{"", location.file, location.line}});
   };
   if (std::string function = function_text(run, region); !function.empty()) return function;
-  return end(region.from, "the start") + " to " + end(region.to, "the end");
+  if (line(region.from).empty() || line(region.to).empty())
+    return "up to " + place_text(run, region.to);
+  return line(region.from) + " to " + line(region.to);
 }
 
 }  // namespace

@@ -1,2 +1,6 @@
 parallax_layer(store USES format LINKS PkgConfig::zstd PkgConfig::libdw TBB::tbb fmt::fmt
                                        tsl::robin_map)
+if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
+  # Lets a prefetch claim memory for writing. Processors without that ignore the instruction.
+  set_source_files_properties(match/walk.cpp PROPERTIES COMPILE_OPTIONS -mprfchw)
+endif()

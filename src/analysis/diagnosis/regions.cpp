@@ -126,7 +126,7 @@ std::optional<Iterations> find_loop(const Survey& survey, std::span<const Sectio
     const CodeRegion& region = diagnosis.regions[index];
     const double likeness = ratio(region.time, region.count) / mean;
     const bool variant =
-        (region.from == anchor.from || region.to == anchor.to) && likeness > 0.25 && likeness < 4;
+        (region.from == anchor.from || region.to == anchor.to) && likeness > 0.25 && likeness < 10;
     all_time += static_cast<double>(region.time);
     in_loop += variant || per_rank(index) >= 4 ? static_cast<double>(region.time) : 0;
     if (!variant) continue;

@@ -66,8 +66,9 @@ class Court {
   /// `at_most` bounds the gain, and spares the replay of a hopeless cure.
   void try_cure(Nanos at_most, Scenario scenario, const Wording& wording) {
     if (!worthwhile(at_most)) return;
-    verdicts_.emplace_back(
-        [this, index = add(std::move(scenario)), wording] { keep(gain_of(index), wording); });
+    verdicts_.emplace_back([this, at_most, index = add(std::move(scenario)), wording] {
+      keep(std::min(at_most, gain_of(index)), wording);
+    });
   }
 
   RankTimes by_rank(const std::function<Nanos(const CellFacts&)>& measure) const {
@@ -88,7 +89,8 @@ class Court {
       if (cost == Cost::small_messages)
         scenario.saved_per_small_call =
             survey_.run.processes.front().call_cost_ps.value_or(0) / 1e3;
-      try_cure(total(spent_on(cost)), scenario,
+      const Nanos spent = total(spent_on(cost));
+      try_cure(scenario.saved_per_small_call == 0 ? spent : 2 * spent, scenario,
                [this, cost] { return transfer_finding(survey_, cost); });
     }
   }
@@ -109,7 +111,9 @@ class Court {
              [this] { return late_receiver_finding(survey_); });
     const std::vector<PlaceId> links = chain_links(survey_, suspects_);
     if (links.empty()) return;
-    try_cure(kMaxTime, {.unchained = links},
+    Nanos waiting = 0;
+    for (const Suspect& suspect : suspects_) waiting += suspect.chained ? total(suspect.blame) : 0;
+    try_cure(waiting, {.unchained = links},
              [this, link = links.front()] { return chain_finding(survey_, suspects_, link); });
   }
 

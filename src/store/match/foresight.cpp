@@ -38,7 +38,8 @@ void Foresight::advance(Scout& scout, Found found) const {
       if (in_doubt(part)) {
         scout.open.start(thread, part.request, scout.seen++);
       } else if (ends_request(part)) {
-        if (const auto number = scout.open.take(thread, part.request)) found(*number, part);
+        if (const std::uint64_t* number = scout.open.take(thread, part.request))
+          found(*number, part);
       }
     }
   }

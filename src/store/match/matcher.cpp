@@ -73,8 +73,7 @@ inline void Matcher::start_message(Rank rank, const Call& call, const Part& part
 }
 
 inline void Matcher::complete(Rank rank, const Call& call, const Part& part, Nanos time) {
-  std::optional<Operation> operation;
-  if (part.request != kNoRequest) operation = ranks_[rank].requests.take(call.thread, part.request);
+  const Operation* operation = ranks_[rank].requests.take(call.thread, part.request);
   if (part.kind == PartKind::receive &&
       (!operation || operation->kind != Operation::Kind::receive)) {
     if (operation) dispose(*operation, nullptr);
@@ -162,7 +161,7 @@ bool Matcher::trade_with_other_thread(Rank rank, Operation& receive) {
           (!own.ends[kSend].seen() || message.ends[kSend].time < own.ends[kSend].time);
       if (earlier && message.channel == own.channel &&
           message.ends[kReceive].thread != own.ends[kReceive].thread) {
-        std::swap(other.id, receive.id);
+        std::swap(other, receive);
         return true;
       }
     }

@@ -29,11 +29,15 @@ class Matcher {
   std::uint64_t close() { return channels_.close(); }
 
  private:
+  /// One word, so that it stays in a register.
   struct Operation {
-    enum class Kind : std::uint8_t { send, receive, probe, collective, wildcard, one_sided, file };
-    Kind kind = Kind::send;
+    enum Kind : std::uint32_t { send, receive, probe, collective, wildcard, one_sided, file };
+    Operation() = default;
+    Operation(Kind of, std::uint32_t number) : kind(of), id(number) {}
+
+    Kind kind : 3;
     /// A MessageId, or a place in `attendances_` or `parts_`, as the kind demands.
-    std::uint32_t id = kNoMessage;
+    std::uint32_t id : 29;
   };
   struct RankState {
     Requests<Operation> requests;

@@ -3,7 +3,6 @@
 
 #include <tsl/robin_map.h>
 
-#include <optional>
 #include <utility>
 #include <vector>
 
@@ -21,7 +20,10 @@ template <class Value>
 class Requests {
  public:
   void start(std::uint32_t thread, RequestId id, const Value& value) {
-    starting_.push_back({thread, id, value});
+    Starting& request = starting_.emplace_back();
+    request.thread = thread;
+    request.id = id;
+    request.value = value;
   }
 
   /// The thread's call returns. `abandon` gets each request that never completed under its id.
@@ -30,39 +32,55 @@ class Requests {
     if (starting_.empty()) return;
     std::erase_if(starting_, [&](const Starting& request) {
       if (request.thread != thread) return false;
-      const auto [entry, is_new] = open_.try_emplace(request.id, request.value);
-      if (!is_new) abandon(std::exchange(entry.value(), request.value));
+      if (request.id < kFewIds && request.id >= few_.size()) few_.resize(request.id + 1);
+      Entry& entry = request.id < kFewIds ? few_[request.id] : many_[request.id];
+      if (entry.open) abandon(entry.value);
+      entry.value = request.value;
+      entry.open = true;
       return true;
     });
   }
 
-  std::optional<Value> take(std::uint32_t thread, RequestId id) {
+  /// Null if no such request is open. The value lasts until the next call.
+  const Value* take(std::uint32_t thread, RequestId id) {
     for (auto request = starting_.begin(); request != starting_.end(); ++request) {
       if (request->thread != thread || request->id != id) continue;
-      const Value value = request->value;
+      taken_ = request->value;
       starting_.erase(request);
-      return value;
+      return &taken_;
     }
-    const auto entry = open_.find(id);
-    if (entry == open_.end()) return std::nullopt;
-    const Value value = entry->second;
-    open_.erase(entry);
-    return value;
+    if (id < few_.size()) return std::exchange(few_[id].open, false) ? &few_[id].value : nullptr;
+    const auto entry = id < kFewIds ? many_.end() : many_.find(id);
+    if (entry == many_.end()) return nullptr;
+    taken_ = entry->second.value;
+    many_.erase(entry);
+    return &taken_;
   }
 
   template <class Visit>
   void for_each(Visit visit) const {
-    for (const auto& [id, value] : open_) visit(value);
+    for (const Entry& entry : few_) {
+      if (entry.open) visit(entry.value);
+    }
+    for (const auto& [id, entry] : many_) visit(entry.value);
   }
 
  private:
+  /// The recorder's ids are small, and need no hashing.
+  static constexpr RequestId kFewIds = 128;
+  struct Entry {
+    Value value{};
+    bool open = false;
+  };
   struct Starting {
     std::uint32_t thread;
     RequestId id;
     Value value;
   };
   std::vector<Starting> starting_;
-  tsl::robin_map<RequestId, Value, SpreadBits> open_;
+  std::vector<Entry> few_;
+  tsl::robin_map<RequestId, Entry, SpreadBits> many_;
+  Value taken_{};
 };
 
 }  // namespace parallax::match

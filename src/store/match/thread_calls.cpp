@@ -8,6 +8,11 @@ namespace {
 /// A loop that comes back to its poll sooner than this does nothing but wait.
 constexpr Nanos kSpinGap = 500;
 
+/// True of a call that has no parts.
+bool only_polls(const Region& region) {
+  return region.role == MpiRole::test || region.role == MpiRole::probe;
+}
+
 /// The end of what was left out on purpose before the part that the user asked for.
 Nanos timeline_start(const Run& run, const Thread& thread) {
   const std::optional<Span>& kept = run.processes[thread.rank].kept;
@@ -171,7 +176,7 @@ bool ThreadCalls::next() {
   call_.polling = call_.library = call_.overhead = longest_stretch_ = 0;
   call_.busiest = kNoRegion;
   while (has_row() && slice_.begin[row_] <= horizon_) {
-    const Op op = slice_.ops[slice_.op[row_]];
+    const Op& op = slice_.ops[slice_.op[row_]];
     Span span{std::max(time_, slice_.begin[row_]), std::max(time_, slice_.end[row_])};
     // Ranks take short turns, which makes too many streams for the processor to foresee.
     const std::size_t ahead = std::min(++row_ + 16, slice_.rows() - 1);
@@ -182,17 +187,22 @@ bool ThreadCalls::next() {
     parts_ = slice_.parts_of(op);
     const Region& region = run_->regions[op.region];
     const bool is_mpi = region.activity == Activity::mpi;
-    Form form = op.form;
+    const Form form = op.form;
     if (form == Form::enter && is_mpi) {
-      span.end = read_nested(op);
-      form = Form::call;
+      // Reading on may replace the slice, and the op with it.
+      const Op outer = op;
+      time_ = span.end = read_nested(outer);
+      if (!parts_.empty() || (region.role != MpiRole::other && !only_polls(region)))
+        return yield(outer.region, outer.site, span);
+      (only_polls(region) ? call_.polling : call_.library) += span.length();
+      continue;
     }
     time_ = span.end;
     if (form == Form::enter) open_.push_back(op.region);
     if (form == Form::leave && !open_.empty()) open_.pop_back();
     if (form != Form::polls && !parts_.empty()) return yield(op.region, op.site, span);
 
-    if (form == Form::polls || region.role == MpiRole::test || region.role == MpiRole::probe) {
+    if (form == Form::polls || only_polls(region)) {
       if (span.begin - last_poll_end_ < kSpinGap) call_.polling += span.begin - last_poll_end_;
       const CallChunk::Polls polls =
           form == Form::polls ? slice_.polls[polls_++] : CallChunk::Polls{0, 1, span.length()};
@@ -213,18 +223,19 @@ RankCalls::RankCalls(const Run& run, Rank rank, SliceReader& reader) {
     ThreadCalls calls(run, run.processes[rank].first_thread + thread.number, horizon, reader);
     if (calls.next()) threads_.push_back({std::move(calls)});
   }
-  if (threaded()) choose();
+  choose();
 }
 
 void RankCalls::drop_current() {
-  threads_.erase(threads_.begin() + static_cast<std::ptrdiff_t>(current_));
-  current_ = 0;
+  threads_.erase(threads_.begin() + (current_ - threads_.data()));
+  choose();
 }
 
 void RankCalls::choose() {
   // At equal times exits come first: a request exists once the call that made it has returned.
   const auto order = [](const Cursor& cursor) { return std::pair(cursor.time(), !cursor.inside); };
-  current_ = std::ranges::min_element(threads_, {}, order) - threads_.begin();
+  current_ = threads_.empty() ? nullptr : &*std::ranges::min_element(threads_, {}, order);
+  threaded_ = threads_.size() > 1;
 }
 
 }  // namespace parallax::match

@@ -87,20 +87,20 @@ class ThreadCalls {
 class RankCalls {
  public:
   RankCalls(const Run& run, Rank rank, SliceReader& reader);
+  RankCalls(RankCalls&&) = default;
 
-  bool done() const { return threads_.empty(); }
-  bool threaded() const { return threads_.size() > 1; }
+  bool done() const { return current_ == nullptr; }
   /// The next event is this call's exit, not its entry.
-  bool inside() const { return threads_[current_].inside; }
-  const Call& call() const { return threads_[current_].calls.call(); }
-  std::span<const Part> parts() const { return threads_[current_].calls.parts(); }
-  Nanos time() const { return threads_[current_].time(); }
+  bool inside() const { return current_->inside; }
+  const Call& call() const { return current_->calls.call(); }
+  std::span<const Part> parts() const { return current_->calls.parts(); }
+  Nanos time() const { return current_->time(); }
 
   void advance() {
-    Cursor& cursor = threads_[current_];
+    Cursor& cursor = *current_;
     cursor.inside = !cursor.inside;
     if (!cursor.inside && !cursor.calls.next()) drop_current();
-    if (threaded()) choose();
+    if (threaded_) choose();
   }
 
  private:
@@ -113,7 +113,8 @@ class RankCalls {
   void choose();
 
   std::vector<Cursor> threads_;
-  std::size_t current_ = 0;
+  Cursor* current_ = nullptr;
+  bool threaded_ = false;
 };
 
 }  // namespace parallax::match

@@ -117,6 +117,7 @@ class Walker {
     const Call& call = state.calls.call();
     const Nanos time = entered_at_[call.thread] = state.time();
     const std::size_t marks = out_.batch.marks.size();
+    out_.claim_memory();
     matcher_.enter(rank, call, state.calls.parts(), time, parked_.empty() ? nullptr : &woken_);
     Step& step = out_.batch.steps.emplace_back(call);
     step.call.span.begin = time;
