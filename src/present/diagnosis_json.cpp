@@ -120,6 +120,8 @@ Json waits_json(const Report& report) {
 }
 
 Json findings_json(const Report& report) {
+  // A profile's findings come from its efficiency. Without that, none were looked for.
+  if (report.run->unrecorded.timeline && !report.efficiency.parallel) return {};
   Json list = Json::array();
   for (const Finding& finding : report.findings) {
     Json entry{{"kind", name_of(finding.cause)}, {"gain_s", seconds(finding.gain)}};

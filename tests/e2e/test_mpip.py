@@ -69,6 +69,7 @@ def test_a_concise_report_has_sums_but_no_ranks(parallax):
     assert calls(report) == {"MPI_Allreduce": (None, 7), "MPI_Send": (None, 1)}
     assert [site["function"] for site in report["call_sites"]] == ["solve", "grid::swap"]
     assert report["efficiency"]["parallel"] is report["ranks"][0]["mpi_s"] is None
+    assert report["findings"] is None
     assert "40% in MPI" in report["verdict"]
 
 

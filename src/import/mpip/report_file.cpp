@@ -31,7 +31,8 @@ class Parser {
     }
     for (std::uint64_t count = 1; const auto line = lines_.next(); ++count) {
       if (line->find_first_not_of('-') == std::string_view::npos) continue;
-      if ((report_.has_more = report_.complete)) break;
+      report_.has_more = report_.complete;
+      if (report_.has_more) break;
       if (line->starts_with("@---")) {
         start_section(trimmed(line->substr(4)));
       } else if (!lines_.unterminated()) {
@@ -156,7 +157,7 @@ class Parser {
     report_.sum = {time(words_[1], kSecond), time(words_[2], kSecond)};
     // The concise report names its number of tasks nowhere.
     const double ranks = static_cast<double>(report_.sum.app) / static_cast<double>(mean_app_);
-    if (!(ranks >= 0.5 && ranks <= 1 << 18) || !report_.tasks.empty()) {
+    if (mean_app_ == 0 || ranks < 0.5 || ranks > 1 << 18 || !report_.tasks.empty()) {
       lines_.fail("Aggregate divided by Mean is no plausible number of tasks");
     }
     report_.ranks = static_cast<Rank>(std::lround(ranks));

@@ -103,12 +103,14 @@ class Parser {
       if (lines_.unterminated()) return false;
       lines_.fail(fmt::format("expected '0 aggregates' after the header's {} timers", timers));
     }
-    if (!(line = lines_.next())) return true;
+    line = lines_.next();
+    if (!line) return true;
     if (lines_.unterminated()) return false;
     split_words(*line, words_);
     if (words_.size() != 2 || words_[1] != "userevents") lines_.fail("expected 'N userevents'");
     const std::uint64_t events = lines_.whole_number(words_[0], "the number of events", kMaxRows);
-    if (!(line = lines_.next())) return events == 0;
+    line = lines_.next();
+    if (!line) return events == 0;
     if (!line->starts_with('#')) lines_.fail("expected '# eventname numevents max min ...'");
     if (!read_rows(events, &Parser::add_event)) return false;
     if (lines_.next()) lines_.fail(fmt::format("more follows the {} user events", events));
@@ -139,8 +141,8 @@ class Parser {
     timer.calls = lines_.whole_number(words_[0], "the number of calls", kMaxCount);
     timer.exclusive = value(words_[2], "the exclusive value");
     timer.inclusive = std::max(timer.exclusive, value(words_[3], "the inclusive value"));
-    if (file_.is_time &&
-        (microseconds_ += static_cast<double>(timer.exclusive) / 1e3) > kMaxMicroseconds) {
+    microseconds_ += file_.is_time ? static_cast<double>(timer.exclusive) / 1e3 : 0;
+    if (microseconds_ > kMaxMicroseconds) {
       lines_.fail("the times add up to more than three years");
     }
     file_.timers.push_back(std::move(timer));
@@ -149,13 +151,12 @@ class Parser {
   std::int64_t value(std::string_view word, const char* what) {
     const double number = lines_.number(word, what);
     // TAU's compensation for its own cost makes times negative, and counters wrap around.
-    if (file_.is_time ? number < 0 : !(number >= 0 && number <= kMaxCount)) {
+    if (number < 0 || (!file_.is_time && (std::isnan(number) || number > kMaxCount))) {
       ++file_.impossible_values;
       return 0;
     }
     if (!file_.is_time) return std::llround(number);
-    return std::llround(
-        1e3 * (number <= kMaxMicroseconds ? number : lines_.amount(word, what, kMaxMicroseconds)));
+    return std::llround(1e3 * lines_.amount(word, what, kMaxMicroseconds));
   }
 
   void add_event(std::string_view line) {
