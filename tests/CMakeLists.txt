@@ -33,8 +33,8 @@ foreach(label e2e corpus)
   foreach(script IN LISTS scripts)
     cmake_path(GET script STEM name)
     add_test(NAME ${label}.${name}
-             COMMAND ${PYTEST} -q -p no:cacheprovider --build-dir ${PROJECT_BINARY_DIR}
-                     --corpus ${PARALLAX_CORPUS} ${script}
+             COMMAND ${PYTEST} -q -p no:cacheprovider --build-dir=${PROJECT_BINARY_DIR}
+                     --corpus=${PARALLAX_CORPUS} ${script}
              WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
     # MPI jobs need the cores to themselves.
     set_tests_properties(${label}.${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77

@@ -34,7 +34,7 @@ class RecordCommand : public Command {
     options.text("-o,--output", "RUN", output_, "The run's folder (default: PROGRAM.parallax)");
     options.flag("--force", force_, "Replace an earlier run of that name");
     options.size("--max-size", settings_.max_size,
-                 "Past this size, keep only totals (default: 4GiB for all ranks together)");
+                 "Past this size, keep only totals (default: 4GiB for all ranks of a program)");
     options.time("--start", start_, "Keep the timeline from this long after MPI_Init");
     options.time("--duration", duration_, "Keep the timeline for this long");
     options.command_line(recording_.command, "For example: mpirun -n 4 ./app");
@@ -43,14 +43,26 @@ class RecordCommand : public Command {
   int run() override {
     if (duration_ && to_nanos(duration_) == 0) throw UsageError("--duration must be above 0");
     as_rank_ = launch::is_a_rank(recording_.command);
-    if (!prepare()) return report_start(launch::become(recording_.command));
+    settings_.id = recording_.id = launch::recording_id(as_rank_);
+    // A mistyped command must not cost the run that --force would replace.
+    if (!launch::find_program(recording_.command.front())) {
+      return report_start(launch::become(recording_.command));
+    }
+    const auto on_file_size_limit = std::signal(SIGXFSZ, SIG_IGN);
+    try {
+      const bool leads = prepare();
+      std::signal(SIGXFSZ, on_file_size_limit);
+      if (!leads) return report_start(launch::become(recording_.command));
+    } catch (const launch::FolderTaken& error) {
+      return refuse(error.what(), kFailed);
+    }
 
     const launch::Outcome outcome = launch::run_job(recording_.command, as_rank_);
     // Neither a closed pipe nor `ulimit -f` may change the status that the caller sees.
     std::signal(SIGPIPE, SIG_IGN);
     std::signal(SIGXFSZ, SIG_IGN);
     if (outcome.start_error != 0) {
-      launch::discard_folder(folder_, recording_.id);
+      discard();
       return report_start(outcome);
     }
     try {
@@ -66,8 +78,6 @@ class RecordCommand : public Command {
   /// Returns whether this process looks after the run. The job runs even if nothing can be
   /// recorded.
   bool prepare() {
-    const bool speaks = !as_rank_ || format::launch_rank() == 0;
-    settings_.id = recording_.id = launch::recording_id(as_rank_);
     settings_.start = to_nanos(start_);
     settings_.duration = to_nanos(duration_);
     try {
@@ -77,27 +87,39 @@ class RecordCommand : public Command {
       folder_ = output_.empty()
                     ? launch::default_folder(recording_.command, recording_.id, as_rank_)
                     : Path(output_);
+      folder_existed_ = !output_.empty() && exists(folder_);
       const bool leads = launch::claim_folder(folder_, recording_, force_);
       settings_.folder = absolute(folder_);
       launch::export_recorder(settings_);
       return leads;
     } catch (const launch::FolderTaken&) {
-      if (speaks) throw;
-      // Leave the word to rank 0: some launchers end all ranks when the first one fails.
-      std::this_thread::sleep_for(1s);
-      std::exit(kFailed);
+      throw;
     } catch (const std::exception& error) {
       if (!folder_.empty() && !as_rank_) launch::end_claim(folder_, recording_.id);
-      if (speaks) say(std::string("nothing will be recorded: ") + error.what());
+      if (!as_rank_ || format::launch_rank() == 0)
+        say(std::string("nothing will be recorded: ") + error.what());
       return false;
     }
   }
 
   int report_start(const launch::Outcome& outcome) const {
-    if (!as_rank_ || format::launch_rank() == 0) {
-      say("cannot run " + recording_.command.front() + ": " + std::strerror(outcome.start_error));
-    }
-    return outcome.status;
+    return refuse(
+        "cannot run " + recording_.command.front() + ": " + std::strerror(outcome.start_error),
+        outcome.status);
+  }
+
+  /// Ends without running the job. Of the ranks on a host, one says why.
+  int refuse(const std::string& reason, int status) const {
+    if (!as_rank_ || launch::is_first_on_host(recording_.id)) say(reason);
+    if (!as_rank_) return status;
+    std::this_thread::sleep_for(1s);
+    // Hydra lets ranks that are not ours wait for ever in MPI_Init, unless one dies of a signal.
+    return launch::pass_on({status, std::getenv("PMI_FD") != nullptr ? SIGTERM : 0});
+  }
+
+  void discard() const {
+    launch::discard_files(folder_, recording_.id);
+    if (!folder_existed_) ::rmdir(folder_.c_str());
   }
 
   void conclude(const launch::Outcome& outcome) {
@@ -106,16 +128,21 @@ class RecordCommand : public Command {
         outcome.signal != 0 ? outcome.signal : outcome.status;
     // Symbols come from this machine only: a cluster's nodes seldom reach a symbol server.
     ::unsetenv("DEBUGINFOD_URLS");
+    // On a full disk the ranks cannot even leave a note of that.
+    std::error_code unknown;
+    if (std::filesystem::space(folder_, unknown).available < (64 << 10)) {
+      say("No space left on the disk that holds " + folder_.string() + ".");
+    }
     try {
       store::update_manifest(folder_, recording_);
     } catch (const Error&) {
-      // The disk is full. The summary comes all the same, and sealing then names the failure.
+      // The summary comes all the same, and sealing then names the failure.
     }
     try {
       print_summary(outcome);
     } catch (const store::EmptyRun&) {
       say("nothing was recorded. " + why_empty(outcome));
-      return launch::discard_folder(folder_, recording_.id);
+      return discard();
     }
     store::seal(folder_);
   }
@@ -152,6 +179,7 @@ class RecordCommand : public Command {
   format::Settings settings_{.max_size = std::uint64_t{4} << 30};
   format::RecordingRecord recording_{.source = "Parallax"};
   Path folder_;
+  bool folder_existed_ = false;
   bool as_rank_ = false;
 };
 

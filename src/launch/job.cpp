@@ -4,12 +4,17 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <csignal>
+#include <cstdlib>
+#include <optional>
+
+#include "format/small_file.h"
 
 namespace parallax::launch {
 namespace {
@@ -30,55 +35,62 @@ sigset_t set_of(std::initializer_list<int> signals) {
 /// who else got it, so an idle process stands beside the command and is asked.
 class Witness {
  public:
-  /// The signals must be blocked already.
+  /// The signals must be blocked already. It is another program, so that `pkill parallax` misses
+  /// it.
   Witness() {
     std::array<int, 2> ends{};
-    if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) return;
+    if (::pipe2(ends.data(), O_CLOEXEC) != 0) return;
     pid_ = ::fork();
     if (pid_ == 0) {
-      ::close(ends[0]);
-      // `pkill parallax` is meant for the job, and must not look like a signal to the group.
-      ::prctl(PR_SET_NAME, "signal-witness");
-      answer(ends[1]);
+      ::dup2(ends[0], STDIN_FILENO);
+      const std::array<const char*, 1> no_environment{};
+      ::execle("/bin/cat", "cat", nullptr, no_environment.data());
+      ::_exit(0);
     }
-    ::close(ends[1]);
-    socket_ = ends[0];
+    ::close(ends[0]);
+    lifeline_ = ends[1];
   }
   Witness(const Witness&) = delete;
   ~Witness() {
-    if (socket_ >= 0) ::close(socket_);
+    if (lifeline_ >= 0) ::close(lifeline_);
     if (pid_ <= 0) return;
     ::kill(pid_, SIGKILL);
     ::waitpid(pid_, nullptr, 0);
   }
 
   bool also_got(int signal) const {
-    auto byte = static_cast<char>(signal);
-    return ::send(socket_, &byte, 1, MSG_NOSIGNAL) == 1 && ::read(socket_, &byte, 1) == 1 &&
-           byte != 0;
+    // A batch system signals a job's processes one after another.
+    for (int attempt = 0; attempt < 10; ++attempt, ::usleep(5000)) {
+      constexpr std::string_view kField = "ShdPnd:";
+      const std::string status =
+          format::read_small_file("/proc/" + std::to_string(pid_) + "/status");
+      const std::size_t at = status.find(kField);
+      if (at == std::string::npos) return false;
+      if ((std::strtoull(&status[at + kField.size()], nullptr, 16) >> (signal - 1) & 1) != 0)
+        return true;
+    }
+    return false;
   }
 
  private:
-  [[noreturn]] static void answer(int socket) {
-    // A batch system signals a job's processes one after another.
-    const timespec patience{0, 50'000'000};
-    for (char byte = 0; ::read(socket, &byte, 1) == 1;) {
-      const sigset_t asked = set_of({byte});
-      byte = ::sigtimedwait(&asked, nullptr, &patience) > 0 ? 1 : 0;
-      ::send(socket, &byte, 1, MSG_NOSIGNAL);
-    }
-    ::_exit(0);
-  }
-
   pid_t pid_ = -1;
-  int socket_ = -1;
+  int lifeline_ = -1;
 };
 
-Outcome wait_for(pid_t job, const sigset_t& watched, const Witness& witness) {
+Outcome wait_for(pid_t job, const sigset_t& watched, std::optional<Witness>& witness) {
   int status = 0;
   while (::waitpid(job, &status, WNOHANG) == 0) {
     const int signal = ::sigwaitinfo(&watched, nullptr);
-    if (signal > 0 && signal != SIGCHLD && !witness.also_got(signal)) ::kill(job, signal);
+    if (signal <= 0 || signal == SIGCHLD) continue;
+    if (!witness->also_got(signal)) {
+      ::kill(job, signal);
+      continue;
+    }
+    // A witness holds a signal for good, so it must be replaced, but not while it holds another.
+    sigset_t pending;
+    ::sigpending(&pending);
+    ::sigandset(&pending, &pending, &watched);
+    if (::sigisemptyset(&pending) != 0) witness.emplace();
   }
   if (WIFSIGNALED(status)) return {.status = 128 + WTERMSIG(status), .signal = WTERMSIG(status)};
   return {.status = WEXITSTATUS(status)};
@@ -102,7 +114,7 @@ Outcome run_job(const std::vector<std::string>& command, bool die_together) {
   ::sigprocmask(SIG_BLOCK, &watched, &original);
   // If our caller ignores SIGCHLD, the kernel would discard the job's status.
   const auto on_child = std::signal(SIGCHLD, SIG_DFL);
-  const Witness witness;
+  std::optional<Witness> witness(std::in_place);
   std::array<int, 2> failure{};
   const pid_t job = ::pipe2(failure.data(), O_CLOEXEC) == 0 ? ::fork() : -1;
   if (job < 0) return failed_start(errno);
@@ -120,6 +132,15 @@ Outcome run_job(const std::vector<std::string>& command, bool die_together) {
   // The signals stay blocked: one that ended the job must not cut the summary and sealing short.
   const Outcome outcome = wait_for(job, watched, witness);
   return never_ran ? failed_start(error) : outcome;
+}
+
+bool is_first_on_host(const std::string& id) {
+  // An abstract socket's name lasts as long as this process, and needs no file.
+  sockaddr_un address{.sun_family = AF_UNIX};
+  ("parallax-" + id).copy(address.sun_path + 1, sizeof address.sun_path - 1);
+  const int token = ::socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
+  return ::bind(token, reinterpret_cast<sockaddr*>(&address), sizeof address) == 0 ||
+         errno != EADDRINUSE;
 }
 
 int pass_on(const Outcome& outcome) {

@@ -19,6 +19,9 @@ Outcome run_job(const std::vector<std::string>& command, bool die_together);
 /// Turns this process into the command. Returns only if that fails.
 Outcome become(const std::vector<std::string>& command);
 
+/// Whether no other running process of this host has asked with the same `id`.
+bool is_first_on_host(const std::string& id);
+
 /// The status to exit with. If the job died of a signal, dies of the same one instead.
 int pass_on(const Outcome& outcome);
 

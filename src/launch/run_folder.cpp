@@ -19,10 +19,9 @@ namespace fs = std::filesystem;
 constexpr std::size_t kIdLength = 12;
 
 bool is_launcher(const std::string& word) {
-  const std::string name = Path(word).filename();
-  return std::ranges::any_of(
-      std::array{"mpirun", "mpiexec", "orterun", "prterun", "srun", "aprun", "jsrun", "ibrun"},
-      [&](const char* launcher) { return name.starts_with(launcher); });
+  constexpr std::array<std::string_view, 8> kNames = {"mpirun", "mpiexec", "orterun", "prterun",
+                                                      "srun",   "aprun",   "jsrun",   "ibrun"};
+  return std::ranges::count(kNames, Path(word).stem().string()) != 0 && find_program(word);
 }
 
 /// Whether a recording, this one or another, could have written a file of this name.
@@ -109,8 +108,7 @@ bool claim_folder(const Path& folder, const format::RecordingRecord& recording, 
   const auto claimed = [&] { return fs::exists(claim, error) || is_ours(folder, recording.id); };
   if (is_ours(folder, recording.id) && store::read_manifest(folder)->ended_at) {
     if (!force) throw FolderTaken(folder.string() + " already holds a run of this same launch.");
-    discard_folder(folder, recording.id);
-    fs::create_directories(folder, error);
+    discard_files(folder, recording.id);
   }
   if (claimed()) return false;
   std::vector<Path> old_files;
@@ -131,13 +129,12 @@ bool claim_folder(const Path& folder, const format::RecordingRecord& recording, 
   return true;
 }
 
-void discard_folder(const Path& folder, const std::string& id) {
+void discard_files(const Path& folder, const std::string& id) {
   std::error_code ignored;
   for (const auto& entry : fs::directory_iterator(folder, ignored)) {
     const std::string name = entry.path().filename();
     if (name.starts_with(id + ".") || name == format::kManifestName) fs::remove(entry, ignored);
   }
-  ::rmdir(folder.c_str());
 }
 
 void end_claim(const Path& folder, const std::string& id) {

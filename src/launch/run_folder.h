@@ -25,8 +25,8 @@ Path default_folder(const std::vector<std::string>& command, const std::string& 
 /// Throws FolderTaken, or an Error if the folder cannot be written.
 bool claim_folder(const Path& folder, const format::RecordingRecord& recording, bool force);
 
-/// Removes the recording's own files, and the folder if nothing else is in it.
-void discard_folder(const Path& folder, const std::string& id);
+/// Removes the recording's own files.
+void discard_files(const Path& folder, const std::string& id);
 
 /// Removes what only served the claim.
 void end_claim(const Path& folder, const std::string& id);

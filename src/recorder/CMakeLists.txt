@@ -1,6 +1,5 @@
 # libparallax.so is preloaded into every process of a job and links no MPI. It loads one back end,
-# libparallax-ABI.so, when the process first calls MPI. Both need libc alone.
-enable_language(ASM)
+# libparallax-ABI.so, when the process starts MPI. Both need libc alone.
 include(${PROJECT_SOURCE_DIR}/cmake/find_mpis.cmake)
 find_library(ZSTD_ARCHIVE libzstd.a HINTS ${zstd_LIBRARY_DIRS} REQUIRED)
 parallax_publish_headers(recorder headers)
@@ -13,7 +12,7 @@ function(parallax_recorder_library target output exports)
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
   # Wide loads of fields that were just stored one by one stall the hot path.
   target_compile_options(${target} PRIVATE -ffunction-sections -fno-semantic-interposition -fno-plt
-                         $<$<COMPILE_LANGUAGE:CXX>:-fno-tree-vectorize>)
+                         -fno-tree-vectorize)
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
                       LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${script})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${output} LINK_DEPENDS ${script}
@@ -22,7 +21,7 @@ function(parallax_recorder_library target output exports)
   add_dependencies(parallax ${target})
 endfunction()
 
-file(GLOB front_sources CONFIGURE_DEPENDS core/*.cpp dispatch/*.cpp dispatch/*.S)
+file(GLOB front_sources CONFIGURE_DEPENDS core/*.cpp dispatch/*.cpp)
 parallax_recorder_library(recorder parallax dispatch/exports.map ${front_sources})
 
 file(GLOB backend_sources CONFIGURE_DEPENDS mpi/*.cpp)

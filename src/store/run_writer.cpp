@@ -61,8 +61,9 @@ void RunWriter::note(const std::string& text, bool data_lost,
 }
 
 void RunWriter::finish() {
-  add(format::encode(regions_));
+  // The regions come last, because a reader notices when a cut has taken them.
   add(format::encode(sites_));
+  add(format::encode(regions_));
   file_.append(unwritten_);
   rename(file_.path(), path_);
 }

@@ -51,7 +51,9 @@ def test_hpcc(openmpi, record, tmp_path):
     (tmp_path / "hpccinf.txt").write_text(settings.replace(" ", "\n") + "\n")
     check_matched(record(openmpi.run(2, "hpcc"), timeout=300))
     results = (tmp_path / "hpccoutf.txt").read_text()
-    assert "HPL_N=200" in results and "Success=1" in results and "MPIRandomAccess_Errors=0" in results
+    assert (
+        "HPL_N=200" in results and "Success=1" in results and "MPIRandomAccess_Errors=0" in results
+    )
     assert "FAILED" not in results
 
 

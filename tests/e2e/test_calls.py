@@ -66,7 +66,8 @@ def test_mpi_that_arrives_with_a_plugin(mpi, record):
         ("persistent", 2, {(0, 1): (3, 60), (1, 0): (3, 60)}, "Waitall", 120),
         ("matched_probes", 2, {(0, 1): (2, 28)}, "Mrecv", 12),
         ("any_source", 3, {(1, 0): (1, 4), (2, 0): (1, 8)}, "Recv", 12),
-        ("cancelled_and_freed", 2, {(0, 1): (1, 8)}, "Recv", 8),
+        ("cancelled_and_freed", 2, {(0, 1): (1, 8), (1, 0): (1, 4)}, "Recv", 8),
+        ("threads_freeing", 2, {(0, 1): (1, 0), (1, 0): (1, 4)}, "Recv", 4),
         ("derived_types", 2, {(0, 1): (2, 80)}, "Recv", 80),
         ("huge_message", 2, {(0, 1): (1, 5 << 29)}, "Recv", 5 << 29),
         (
@@ -163,10 +164,11 @@ def test_files(mpi, record):
         "File_write_at_all": 64,
         "File_iwrite_at": 8,
         "File_read": 32,
+        "File_read_at": 8,
         "File_read_all_begin": 16,
     }
     others = {name for name in recording.counts if not name.startswith("MPI_File")}
-    assert others == {"MPI_Init_thread", "MPI_Wait", "MPI_Finalize"}
+    assert others == {"MPI_Init_thread", "MPI_Wait", "MPI_Barrier", "MPI_Finalize"}
 
 
 def test_large_counts_partitions_and_persistent_collectives(mpich, record):

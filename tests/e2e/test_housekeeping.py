@@ -64,6 +64,7 @@ def test_nothing_is_overwritten(mpi, record, reopen, parallax, tmp_path):
     record(mpi.run(2, mpi.build("ring.c")))
     again = mpi.run(1, mpi.build("ring.c"))
     assert "--force" in parallax("record", "-o", "run", *again, status=1).stderr
+    parallax("record", "-o", "run", "--force", "./mistyped", status=127)
     assert reopen().run["ranks"] == 2
     assert record(again, "--force").run["ranks"] == 1
 

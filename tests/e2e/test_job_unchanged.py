@@ -25,6 +25,19 @@ def test_error_returns_and_exit_status(mpi, record, tmp_path):
     assert (recording.messages["count"], recording.messages["unmatched"]) == (2, 0)
 
 
+@pytest.mark.parametrize("linking", ["-Wl,-z,lazy", "-Wl,-z,now", "-no-pie"])
+def test_a_program_sees_the_functions_that_its_mpi_has(mpi, record, tmp_path, linking):
+    command = mpi.run(1, mpi.build("manners.c", linking), "asks_for_functions")
+    recording = record(command)
+    assert recording.result.stdout == plain(command, tmp_path).stdout
+    assert (recording.counts["MPI_Barrier"], recording.counts["MPI_Finalize"]) == (1, 1)
+
+
+def test_no_file_may_be_written(parallax, tmp_path):
+    result = plain(["sh", "-c", f"ulimit -f 0; exec {parallax.program} record echo fine"], tmp_path)
+    assert (result.returncode, result.stdout) == (0, "fine\n")
+
+
 def test_errno(mpi, record):
     assert record(mpi.run(1, mpi.build("manners.c"), "errno_kept")).result.stdout == "0\n"
 
@@ -152,5 +165,6 @@ def test_the_recorder_needs_libc_alone_and_exports_little(build_dir):
         needed = [line.split("[")[1] for line in dynamic if "NEEDED" in line]
         assert all(name.startswith(("libc.", "libm.", "ld-", "libparallax.")) for name in needed)
         symbols = plain(["nm", "-DjC", "--defined-only", library], build_dir).stdout.splitlines()
-        foreign = {name for name in symbols if not name.startswith(("MPI_", "PMPI_", "parallax"))}
+        ours = ("MPI_Init", "PMPI_Init", "parallax")
+        foreign = {name for name in symbols if not name.startswith(ours)}
         assert foreign <= {"dlclose", "__asan_default_options"}

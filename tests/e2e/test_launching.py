@@ -28,6 +28,7 @@ def test_record_ends_with_five_lines(mpi, parallax, reopen):
 def test_the_launcher_starts_record(mpi, parallax, reopen, tmp_path):
     def start(*options):
         command = mpi.run(3, parallax.program, "record", *options, "--", mpi.build("ring.c"), turns)
+        command.append("srun.in")  # a file of the program's, not a launcher
         return launch(parallax, command)
 
     turns = 2
@@ -59,6 +60,9 @@ def test_only_one_of_two_programs_is_recorded(mpi, parallax, reopen, recorded):
     assert recording.counts["MPI_Isend"] == 10
     assert f"rank {1 - recorded}" in recording.warnings
     assert recording.report["efficiency"]["parallel"] is None
+
+    again = launch(parallax, mpi.run(1, *programs[0], ":", "-n", 1, *programs[1]))
+    assert again.returncode != 0 and "already holds a run" in again.stderr
 
 
 def test_spawning(mpi, record, parallax):

@@ -63,6 +63,19 @@ std::optional<Step> measure_frame(const Position& own, const Position& caller) {
 
 std::atomic<std::uint64_t> unload_count;
 
+bool is_on_stack(const FrameRecord* frame, std::uintptr_t return_address) noexcept {
+  if (frame->return_address != return_address) return false;
+  std::pair search(frame, true);
+  const auto visit = [](_Unwind_Context* context, void* data) {
+    auto& [wanted, found] = *static_cast<decltype(search)*>(data);
+    if (_Unwind_GetCFA(context) <= reinterpret_cast<std::uintptr_t>(wanted)) return _URC_NO_REASON;
+    found = _Unwind_GetIP(context) == wanted->return_address;
+    return _URC_END_OF_STACK;
+  };
+  _Unwind_Backtrace(visit, &search);
+  return search.second;
+}
+
 bool CallSites::recall(std::uint64_t wanted, Recent& recent) const noexcept {
   const auto known = steps_.find(wanted);
   if (known != steps_.end()) recent = {wanted, known->second};

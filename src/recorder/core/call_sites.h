@@ -17,6 +17,9 @@ struct FrameRecord {
   std::uintptr_t return_address;
 };
 
+/// Whether the function that had `frame` is still among the callers. True if that cannot be told.
+bool is_on_stack(const FrameRecord* frame, std::uintptr_t return_address) noexcept;
+
 /// Changes whenever a library may have been unloaded, since its addresses can then be reused.
 extern std::atomic<std::uint64_t> unload_count;
 

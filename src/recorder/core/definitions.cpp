@@ -84,9 +84,9 @@ format::Module describe(const LoadedModule& loaded) {
 }
 
 bool is_binding(std::string_view path) {
-  constexpr std::array kPrefixes = {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx",  "libmpi_java",
-                                    "libmpifort",   "libmpichfort",  "libmpichf90", "libfmpich",
-                                    "libmpicxx",    "libmpichcxx"};
+  constexpr std::array kPrefixes = {"libmpi_mpifh", "libmpi_usempi", "libmpi_cxx",    "libmpi_java",
+                                    "libmpifort",   "libmpichfort",  "libmpichf90",   "libfmpich",
+                                    "libmpicxx",    "libmpichcxx",   "libparallax.so"};
   const std::string_view name = path.substr(path.rfind('/') + 1);
   return std::ranges::any_of(kPrefixes, [&](const char* start) { return name.starts_with(start); });
 }

@@ -212,7 +212,8 @@ void note_not_recorded(const std::string& reason) noexcept {
   });
 }
 
-void prepare_process() noexcept {
+bool prepare_process() noexcept {
+  if (process_start != 0) return settings != nullptr;
   shielded([] {
     process_start = clock_now();
     const std::optional<format::Settings> given = format::Settings::from_environment();
@@ -227,6 +228,7 @@ void prepare_process() noexcept {
     // Registered before the program starts and for no library, it runs after all their destructors.
     abi::__cxa_atexit(end_process, nullptr, nullptr);
   });
+  return settings != nullptr;
 }
 
 }  // namespace parallax::recorder

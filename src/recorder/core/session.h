@@ -25,7 +25,7 @@ void save_threads() noexcept;
 /// Tells `parallax record` why this process is not recorded. One such note is kept for a job.
 void note_not_recorded(const std::string& reason) noexcept;
 
-/// Runs when the library is loaded into a process of a recorded job.
-void prepare_process() noexcept;
+/// Reads the settings, the first time. Returns whether the process belongs to a recorded job.
+bool prepare_process() noexcept;
 
 }  // namespace parallax::recorder

@@ -12,7 +12,7 @@ namespace parallax::recorder {
 /// Signals wait, because a handler that calls exit or MPI would meet the recorder's locks.
 /// Returns whether it ran to its end.
 template <class Work>
-bool shielded(Work work) noexcept {
+[[gnu::visibility("hidden")]] bool shielded(Work work) noexcept {
   const int saved_errno = errno;
   int cancellation = 0;
   ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);

@@ -15,9 +15,8 @@ class ThreadLog {
 
   /// Whether a call from `frame` is made by MPI itself, or by a callback, inside a recorded one.
   bool is_inside_call(const FrameRecord* frame) const {
-    // An exception or longjmp out of an error handler leaves a call without ending it. Its frame
-    // is then no longer above ours, or has been overwritten.
-    return frame_ != nullptr && frame < frame_ && frame_->return_address == return_address_;
+    // An exception or longjmp out of an error handler leaves a call without ending it.
+    return frame_ != nullptr && frame < frame_ && is_on_stack(frame_, return_address_);
   }
 
   [[gnu::always_inline]] void open(RegionId region, const FrameRecord* frame, std::uintptr_t stack,

@@ -1,4 +1,8 @@
-// Decides, at its first call, where each exported MPI function leads.
+// Puts the back end's wrappers between the program and its MPI. Only MPI_Init and MPI_Init_thread
+// are exported for that: programs such as mpi4py ask whether a function exists before they call it,
+// and exporting one that the MPI lacks would mislead them.
+#include "recorder/dispatch/bind.h"
+
 #include <dlfcn.h>
 #include <link.h>
 
@@ -8,12 +12,7 @@
 #include "recorder/core/session.h"
 #include "recorder/core/shield.h"
 #include "recorder/dispatch/backend.h"
-
-extern "C" {
-/// Two for each MpiFunction: MPI_X, then PMPI_X.
-[[gnu::visibility("hidden")]] extern void* parallax_slots[];
-[[gnu::visibility("hidden")]] void* parallax_bind(std::uint32_t slot) noexcept;
-}
+#include "recorder/dispatch/redirect.h"
 
 namespace parallax::recorder {
 namespace {
@@ -24,7 +23,7 @@ std::string library_of(const void* address) {
 }
 
 std::string own_library() {
-  return library_of(static_cast<void*>(parallax_slots));
+  return library_of(&unload_count);
 }
 
 /// The name of the `index`th loaded object. dlopen must not be called while the loader iterates.
@@ -69,64 +68,83 @@ const char* family_of(void* mpi, const std::string& path) {
   return nullptr;
 }
 
-struct Binding {
-  void* mpi = nullptr;
-  std::string mpi_path;
-  void* const* wrappers = nullptr;
-};
-
-Binding load_backend() {
+void enter_mpi() {
   void* init = next_definition("PMPI_Init");
-  Binding binding{.mpi_path = library_of(init != nullptr ? init : next_definition("MPI_Init"))};
-  if (init != nullptr) binding.mpi = ::dlopen(binding.mpi_path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
-  const char* family = binding.mpi == nullptr ? nullptr : family_of(binding.mpi, binding.mpi_path);
+  const std::string path = library_of(init != nullptr ? init : next_definition("MPI_Init"));
+  void* mpi = init == nullptr ? nullptr : ::dlopen(path.c_str(), RTLD_LAZY | RTLD_NOLOAD);
+  const char* family = mpi == nullptr ? nullptr : family_of(mpi, path);
   if (family == nullptr) {
-    note_not_recorded("The program's MPI, " + binding.mpi_path +
-                      ", is neither Open MPI nor of the MPICH family.");
-    return binding;
+    return note_not_recorded("The program's MPI, " + path +
+                             ", is neither Open MPI nor of the MPICH family.");
   }
   const std::string own = own_library();
-  const std::string path = own.substr(0, own.rfind('/') + 1) + "libparallax-" + family + ".so";
-  void* backend = ::dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  const std::string file = own.substr(0, own.rfind('/') + 1) + "libparallax-" + family + ".so";
+  void* backend = ::dlopen(file.c_str(), RTLD_NOW | RTLD_LOCAL);
   void* entry = backend == nullptr ? nullptr : ::dlsym(backend, kBackendEntry);
-  if (entry != nullptr) binding.wrappers = reinterpret_cast<BackendEntry>(entry)(binding.mpi);
-  if (binding.wrappers == nullptr) {
-    note_not_recorded("This Parallax was built without support for the program's MPI, " +
-                      binding.mpi_path + ". Build it again with that MPI's mpicc on PATH.");
+  void* const* wrappers = entry == nullptr ? nullptr : reinterpret_cast<BackendEntry>(entry)(mpi);
+  if (wrappers == nullptr) {
+    return note_not_recorded("This Parallax was built without support for the program's MPI, " +
+                             path + ". Build it again with that MPI's mpicc on PATH.");
   }
   start_clock();
-  return binding;
-}
-
-void* target_of(std::uint32_t slot) {
-  static const Binding& binding = *new Binding(load_backend());
-  const bool is_profiling_name = slot % 2 == 1;
-  const std::string name = mpi_name(static_cast<MpiFunction>(slot / 2));
-  const std::string profiling_name = "P" + name;
-  if (binding.wrappers == nullptr || ::dlsym(binding.mpi, profiling_name.c_str()) == nullptr) {
-    return next_definition((is_profiling_name ? profiling_name : name).c_str());
+  // Another tool's MPI_X is not touched. We see the call when it passes it on to PMPI_X.
+  Redirections redirections;
+  for (std::size_t index = 0; index < kMpiFunctionCount; ++index) {
+    const std::string name = mpi_name(static_cast<MpiFunction>(index));
+    void* real = ::dlsym(mpi, ("P" + name).c_str());
+    if (real == nullptr) continue;
+    for (void* function : {real, ::dlsym(mpi, name.c_str())}) {
+      if (function == nullptr) continue;
+      redirections[reinterpret_cast<std::uintptr_t>(function)] =
+          reinterpret_cast<std::uintptr_t>(wrappers[index]);
+    }
   }
-  // Another tool's wrapper keeps its place. We see the call when it passes it on to PMPI_X.
-  void* next = is_profiling_name ? nullptr : ::dlsym(RTLD_NEXT, name.c_str());
-  if (next != nullptr && library_of(next) != binding.mpi_path) return next;
-  return binding.wrappers[slot / 2];
+  if (!redirect(redirections)) {
+    note_not_recorded("The system forbids changing the links to " + path +
+                      ", so calls are missing.");
+  }
 }
 
-/// For a function that no loaded library has. Any code but 0 is an error in MPI.
-int absent() {
-  return 1;
+void enter_mpi_once() {
+  static const bool entered = prepare_process() && shielded(enter_mpi);
+  static_cast<void>(entered);
+}
+
+/// After the redirection, looking a function up gives its wrapper.
+template <class... Arguments>
+int start_mpi(const char* name, Arguments... arguments) {
+  void* next = nullptr;
+  shielded([&] {
+    enter_mpi_once();
+    next = next_definition(name);
+    ::dlerror();
+  });
+  constexpr int kNoMpi = 1;  // any code but 0 is an error
+  return next == nullptr ? kNoMpi : reinterpret_cast<int (*)(Arguments...)>(next)(arguments...);
 }
 
 }  // namespace
-}  // namespace parallax::recorder
 
-void* parallax_bind(std::uint32_t slot) noexcept {
-  void* target = nullptr;
-  parallax::recorder::shielded([&] {
-    target = parallax::recorder::target_of(slot);
+void enter_mpi_if_it_has_sessions() noexcept {
+  shielded([] {
+    if (::dlsym(RTLD_NEXT, "PMPI_Session_init") != nullptr) enter_mpi_once();
     ::dlerror();
   });
-  if (target == nullptr) return reinterpret_cast<void*>(parallax::recorder::absent);
-  std::atomic_ref(parallax_slots[slot]).store(target, std::memory_order_release);
-  return target;
+}
+
+}  // namespace parallax::recorder
+
+using parallax::recorder::start_mpi;
+
+extern "C" int MPI_Init(int* argc, char*** argv) {
+  return start_mpi("MPI_Init", argc, argv);
+}
+extern "C" int PMPI_Init(int* argc, char*** argv) {
+  return start_mpi("PMPI_Init", argc, argv);
+}
+extern "C" int MPI_Init_thread(int* argc, char*** argv, int wanted, int* provided) {
+  return start_mpi("MPI_Init_thread", argc, argv, wanted, provided);
+}
+extern "C" int PMPI_Init_thread(int* argc, char*** argv, int wanted, int* provided) {
+  return start_mpi("PMPI_Init_thread", argc, argv, wanted, provided);
 }

@@ -6,6 +6,7 @@
 #include "recorder/core/process_facts.h"
 #include "recorder/core/session.h"
 #include "recorder/core/shield.h"
+#include "recorder/dispatch/bind.h"
 
 namespace parallax::recorder {
 namespace {
@@ -29,8 +30,9 @@ void reach_other_hosts() {
 }
 
 [[gnu::constructor]] void on_load() {
-  prepare_process();
+  if (!prepare_process()) return;
   shielded(reach_other_hosts);
+  enter_mpi_if_it_has_sessions();
 }
 
 }  // namespace

@@ -2,14 +2,19 @@
 
 #include <tsl/robin_map.h>
 
+#include <utility>
+
 namespace parallax::backend {
 namespace {
+
+using communicators::Hold;
 
 struct Registry {
   MPI_Group world_group;
   std::atomic<bool> running = true;
   SharedState guard;
-  tsl::robin_map<std::uint64_t, std::unique_ptr<Communicator>, HandleHash> objects;
+  SharedState adopting;
+  tsl::robin_map<std::uint64_t, Hold, HandleHash> objects;
   tsl::robin_map<std::uint64_t, std::uint64_t> adoptions;
 };
 Registry* registry;
@@ -18,7 +23,7 @@ std::uint64_t key_of(Handle handle) {
   return handle.bits ^ static_cast<std::uint64_t>(handle.kind) << 62;
 }
 
-Communicator& keep(Handle handle, std::unique_ptr<Communicator> communicator) {
+Communicator& keep(Handle handle, Hold communicator) {
   Communicator& kept = *communicator;
   // A stale entry is destroyed outside the lock, since that calls MPI.
   const std::lock_guard lock(registry->guard);
@@ -37,8 +42,8 @@ std::uint64_t fingerprint(const Peers& group, Rank samples) {
 }
 
 /// The key is set to a fingerprint of the members that is the same in both groups.
-std::unique_ptr<Communicator> describe(MPI_Comm comm, Rank samples) {
-  auto communicator = std::make_unique<Communicator>();
+Hold describe(MPI_Comm comm, Rank samples) {
+  auto communicator = std::make_shared<Communicator>();
   int is_inter = 0;
   MPI_Group group{};
   mpi.Comm_test_inter(comm, &is_inter);
@@ -125,14 +130,24 @@ void stop() {
   registry->running = false;
 }
 
-Communicator* find_other(Handle handle) {
+Communicator* find_other(Handle handle, Hold& hold) {
+  Hold previous;  // dropped outside the lock
   const std::lock_guard lock(registry->guard);
   const auto found = registry->objects.find(key_of(handle));
-  return found == registry->objects.end() ? nullptr : found->second.get();
+  if (found == registry->objects.end()) return nullptr;
+  if (mpi.concurrent && hold != found->second) previous = std::exchange(hold, found->second);
+  return found->second.get();
+}
+
+Communicator* find_or_adopt(MPI_Comm comm, Hold& hold) {
+  const std::lock_guard lock(registry->adopting);
+  const Handle handle{HandleKind::comm, bits_of(comm)};
+  if (find_other(handle, hold) == nullptr) adopt(comm, 0);
+  return find_other(handle, hold);
 }
 
 Communicator& duplicate(Communicator& parent, Handle child) {
-  auto copy = std::make_unique<Communicator>(parent);
+  auto copy = std::make_shared<Communicator>(parent);
   copy->key = mix(parent.key, ++parent.children);
   copy->children = 0;
   return keep(child, std::move(copy));
@@ -142,7 +157,7 @@ Communicator* derive(Communicator& parent, MPI_Comm child) {
   ++parent.children;
   if (child == mpi.null_comm) return nullptr;
   // The parts of a split are disjoint, so their first members tell them apart.
-  std::unique_ptr<Communicator> communicator = describe(child, 1);
+  Hold communicator = describe(child, 1);
   communicator->key = mix(mix(parent.key, parent.children), communicator->key);
   return &keep({HandleKind::comm, bits_of(child)}, std::move(communicator));
 }
@@ -150,7 +165,7 @@ Communicator* derive(Communicator& parent, MPI_Comm child) {
 Communicator* adopt(MPI_Comm comm, std::uint64_t tag) {
   constexpr Rank kSamples = 1024;
   if (comm == mpi.null_comm) return nullptr;
-  std::unique_ptr<Communicator> communicator = describe(comm, kSamples);
+  Hold communicator = describe(comm, kSamples);
   const std::uint64_t members = mix(communicator->key, tag);
   {
     const std::lock_guard lock(registry->guard);
@@ -159,16 +174,16 @@ Communicator* adopt(MPI_Comm comm, std::uint64_t tag) {
   return &keep({HandleKind::comm, bits_of(comm)}, std::move(communicator));
 }
 
-std::unique_ptr<Communicator> take(Handle handle) {
+Hold take(Handle handle) {
   const std::lock_guard lock(registry->guard);
   auto found = registry->objects.find(key_of(handle));
   if (found == registry->objects.end()) return nullptr;
-  std::unique_ptr<Communicator> communicator = std::move(found.value());
+  Hold communicator = std::move(found.value());
   registry->objects.erase(found);
   return communicator;
 }
 
-void put_back(Handle handle, std::unique_ptr<Communicator> communicator) {
+void put_back(Handle handle, Hold communicator) {
   keep(handle, std::move(communicator));
 }
 

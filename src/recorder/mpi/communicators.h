@@ -68,22 +68,28 @@ void start(MPI_Group group, Rank rank, Rank size);
 /// After MPI has ended, groups must no longer be freed.
 void stop();
 
-Communicator* find_other(Handle handle);
+/// Keeps a thread's communicator alive while another thread frees its handle.
+using Hold = std::shared_ptr<Communicator>;
+
+Communicator* find_other(Handle handle, Hold& hold);
 /// Null if the handle is unknown, and perhaps invalid.
-inline Communicator* find(Handle handle) {
-  return handle.kind == HandleKind::comm && handle.bits == bits_of(mpi.world) ? world
-                                                                              : find_other(handle);
+inline Communicator* find(Handle handle, Hold& hold) {
+  return handle.kind == HandleKind::comm && handle.bits == bits_of(mpi.world)
+             ? world
+             : find_other(handle, hold);
 }
 
 /// A new object with the parent's members. Asks MPI nothing, which MPI_Comm_idup requires.
 Communicator& duplicate(Communicator& parent, Handle child);
 /// The result of a call that all members of `parent` make. Null for MPI_COMM_NULL.
 Communicator* derive(Communicator& parent, MPI_Comm child);
-/// A valid communicator with no common parent, or one whose creation was not seen.
-Communicator* adopt(MPI_Comm comm, std::uint64_t tag = 0);
+/// A new communicator with no common parent.
+Communicator* adopt(MPI_Comm comm, std::uint64_t tag);
+/// A valid communicator whose creation was not seen, such as MPI_COMM_SELF.
+Communicator* find_or_adopt(MPI_Comm comm, Hold& hold);
 /// Removes the handle, which MPI may hand out again as soon as it is freed.
-std::unique_ptr<Communicator> take(Handle handle);
-void put_back(Handle handle, std::unique_ptr<Communicator> communicator);
+Hold take(Handle handle);
+void put_back(Handle handle, Hold communicator);
 
 const Neighbours& neighbours_of(Communicator& communicator, MPI_Comm comm);
 

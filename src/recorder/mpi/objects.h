@@ -42,17 +42,16 @@ struct Assemble : Plain {
 
 struct Free : Plain {
   Handle handle{};
-  Communicator* taken = nullptr;  ///< owned; a wrapper's frame must have nothing to destroy
 
   void before(Call& call, auto& args) {
     handle = handle_among<OldComm, OldWindow, OldFile>(args);
-    call.comm = taken = communicators::take(handle).release();
-    if (taken != nullptr) add_collective(call, Pattern::management);
+    call.comm = (state_of(call.log).communicator = communicators::take(handle)).get();
+    if (call.comm != nullptr) add_collective(call, Pattern::management);
   }
-  void after(Call& /*call*/, auto& /*args*/) { delete taken; }
+  void after(Call& call, auto& /*args*/) { state_of(call.log).communicator.reset(); }
   void failed(Call& call, auto& /*args*/, int /*error*/) {
     call.log.clear_parts();
-    if (taken != nullptr) communicators::put_back(handle, std::unique_ptr<Communicator>(taken));
+    if (call.comm != nullptr) communicators::put_back(handle, state_of(call.log).communicator);
   }
 };
 
@@ -81,6 +80,9 @@ struct OneSided : Addressed {
 
 template <bool kCollective>
 struct FileAccess : Addressed {
+  OwnStatus own;
+
+  void prepare(Call& /*call*/, auto& args) { own.provide(args); }
   void before(Call& call, auto& /*args*/) {
     if (kCollective) add_collective(call, Pattern::management);
   }
@@ -92,6 +94,9 @@ struct FileAccess : Addressed {
     } else {
       part.kind = PartKind::file_read;
       part.bytes = bytes_of(get<RecvCount>(args), get<RecvType>(args));
+      // The file may end sooner.
+      if constexpr (has<Status, Args>)
+        part.bytes = std::min(part.bytes, bytes_in(*get<Status>(args)));
     }
     call.log.add(part);
   }

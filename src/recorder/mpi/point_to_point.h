@@ -77,6 +77,15 @@ struct Peek : Plain {
   bool poll_failed(auto& args) const { return *get<Flag>(args) == 0; }
 };
 
+struct PeekAtRequest : Peek {
+  OwnStatus own;
+
+  void prepare(Call& /*call*/, auto& args) { own.provide(args); }
+  void after(Call& /*call*/, auto& args) {
+    requests::note_status(get<RequestValue>(args), *get<Status>(args));
+  }
+};
+
 struct Probe : Addressed {
   OwnStatus own;
 

@@ -85,6 +85,11 @@ void end_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle,
   if (Part& part = operation.receive; part.request != kNoRequest) {
     if (cancelled) {
       part = {.kind = PartKind::cancelled, .request = part.request};
+    } else if (operation.id != kNoRequest && status.MPI_SOURCE == 0 && status.MPI_TAG == 0 &&
+               bytes_in(status) == 0) {
+      // MPICH 4.0 leaves the status of MPI_Isendrecv empty, so a wildcard stays unresolved.
+      part.kind = PartKind::receive;
+      if (part.peer == kAny || part.tag == kAny) part.peer = kNoRank;
     } else {
       deliver(part, status, operation.peers.get());
     }
@@ -146,6 +151,14 @@ void await(ThreadLog& log, std::span<const MPI_Request> handles) {
 
 void complete(ThreadLog& log, MPI_Request handle, const MPI_Status& status) {
   end_operation(log, registry->requests, bits_of(handle), status);
+}
+
+void note_status(MPI_Request handle, const MPI_Status& status) {
+  const std::lock_guard lock(registry->guard);
+  Operation* operation = registry->requests.latest(bits_of(handle));
+  if (operation == nullptr || operation->receive.request == kNoRequest) return;
+  operation->cancel_requested &= was_cancelled(status);
+  if (!operation->cancel_requested) deliver(operation->receive, status, operation->peers.get());
 }
 
 void note_cancel(MPI_Request handle) {

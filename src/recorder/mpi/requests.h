@@ -15,6 +15,7 @@ struct ThreadState {
   std::vector<RequestId> free_ids;
   std::vector<MPI_Request> handles;
   std::vector<MPI_Status> statuses;
+  communicators::Hold communicator;
 };
 
 ThreadState& create_thread_state(ThreadLog& log);
@@ -51,6 +52,8 @@ void start_persistent(ThreadLog& log, MPI_Request handle);
 void await(ThreadLog& log, std::span<const MPI_Request> handles);
 /// Adds the ending of the operation that had `handle` when the current call began.
 void complete(ThreadLog& log, MPI_Request handle, const MPI_Status& status);
+/// After MPI_Request_get_status, in case the request is then freed and not completed.
+void note_status(MPI_Request handle, const MPI_Status& status);
 void note_cancel(MPI_Request handle);
 /// Before MPI_Request_free.
 void release(ThreadLog& log, MPI_Request handle);

@@ -44,7 +44,7 @@ template <class Behaviour, class Args>
   if constexpr (Behaviour::kNeedsComm && has<Comm, Args>) {
     // Now that MPI has accepted the communicator, it is safe to ask about it.
     if (call.comm == nullptr && result == MPI_SUCCESS) [[unlikely]] {
-      call.comm = communicators::adopt(get<Comm>(args));
+      call.comm = communicators::find_or_adopt(get<Comm>(args), state_of(call.log).communicator);
       if (call.comm != nullptr) behaviour.before(call, args);
     }
   }
@@ -67,7 +67,8 @@ template <class Behaviour, class Args>
   const bool prepared = attempt(log, [&] {
     behaviour.prepare(call, args);
     if constexpr (Behaviour::kNeedsComm) {
-      call.comm = communicators::find(handle_among<Comm, Window, File>(args));
+      call.comm =
+          communicators::find(handle_among<Comm, Window, File>(args), state_of(log).communicator);
       if (call.comm == nullptr) return;
     }
     behaviour.before(call, args);

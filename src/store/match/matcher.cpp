@@ -56,9 +56,9 @@ inline void Matcher::start_message(Rank rank, const Call& call, const Part& part
   if (Foresight& foresight = ranks_[rank].foresight; foresight.in_doubt(part)) {
     const Part outcome = foresight.next_outcome();
     if (outcome.kind == PartKind::cancelled) return;
-    if (!sends && outcome.kind == PartKind::receive) {
+    if (!sends && (outcome.kind == PartKind::receive || outcome.kind == PartKind::released)) {
       channel = incoming(rank, outcome);
-      known = outcome.peer >= 0;
+      known = outcome.peer >= 0 && outcome.tag != kAny;
     }
   }
   if (!known) {
@@ -177,7 +177,8 @@ Matcher::Readiness Matcher::readiness(Rank rank, const Call& call, Nanos exit) {
   };
   // The last operation is the likeliest to be incomplete.
   std::vector<Operation>& operations = completing_[call.thread];
-  for (auto operation = operations.rbegin(); operation != operations.rend(); ++operation) {
+  for (std::size_t left = operations.size(); left != 0; --left) {
+    Operation* operation = &operations[left - 1];
     if (operation->kind == Operation::Kind::send) {
       if (absent(operation->id, kReceive)) readiness = Readiness::unsure;
     } else if (operation->kind == Operation::Kind::receive) {

@@ -101,9 +101,11 @@ static void files(void) {
   MPI_File_write_at_all(file, 8 * rank, out, 8, MPI_INT, MPI_STATUS_IGNORE);
   AND_WAIT(MPI_File_iwrite_at(file, 16 + rank, out, 1, MPI_INT, &request));
   MPI_File_sync(file);
+  MPI_Barrier(WORLD);
   MPI_File_read(file, in, 4, MPI_INT, MPI_STATUS_IGNORE);
   MPI_File_read_all_begin(file, in, 2, MPI_INT);
   MPI_File_read_all_end(file, in, MPI_STATUS_IGNORE);
+  MPI_File_read_at(file, 17, in, 50, MPI_INT, MPI_STATUS_IGNORE); /* the file ends sooner */
   MPI_File_close(&file);
 }
 

@@ -1,5 +1,6 @@
 /* Things that a program does, or relies on, which a recorder could disturb. */
 #define _GNU_SOURCE
+#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <setjmp.h>
@@ -61,12 +62,30 @@ static jmp_buf escape;
 static void jump_out(MPI_Comm* comm, int* error, ...) {
   longjmp(escape, 1);
 }
+__attribute__((noinline)) static void fail_in_a_helper(void) {
+  MPI_Send(data, 1, MPI_INT, 99, 0, WORLD);
+  abort();
+}
+/* Its unused array leaves the abandoned call's frame as it was. */
+__attribute__((noinline)) static void go_on_deeper(void) {
+  char unused[4096];
+  talk_to_self(10);
+  __asm__ volatile("" : : "r"(unused) : "memory");
+}
 static void handler_jumps(void) {
   MPI_Errhandler handler;
   MPI_Comm_create_errhandler(jump_out, &handler);
   MPI_Comm_set_errhandler(WORLD, handler);
-  if (setjmp(escape) == 0) MPI_Send(data, 1, MPI_INT, 99, 0, WORLD);
-  talk_to_self(10);
+  if (setjmp(escape) == 0) fail_in_a_helper();
+  go_on_deeper();
+}
+
+/* As mpi4py does, to use MPI 4 where it is there. */
+int MPI_Barrier_init(MPI_Comm, MPI_Info, MPI_Request*) __attribute__((weak));
+static void asks_for_functions(void) {
+  int (*barrier)(MPI_Comm) = dlsym(RTLD_DEFAULT, "MPI_Barrier");
+  barrier(WORLD);
+  printf("%d %d\n", MPI_Barrier_init != NULL, dlsym(RTLD_DEFAULT, "MPI_Bcast_c") != NULL);
 }
 
 static void children(void) {
@@ -154,6 +173,7 @@ int main(int argc, char** argv) {
                           SCENARIO(children),
                           SCENARIO(takes_descriptors),
                           SCENARIO(busy),
+                          SCENARIO(asks_for_functions),
                           SCENARIO(exits_in_a_handler),
                           SCENARIO(file_size_limit),
                           SCENARIO(paced),

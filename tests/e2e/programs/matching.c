@@ -2,6 +2,7 @@
 #include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "scenario.h"
 
@@ -76,7 +77,11 @@ static void cancelled_and_freed(void) {
   if (rank == 0) MPI_Isend(data, 2, MPI_INT, 1, 0, WORLD, &request);
   if (rank == 0) MPI_Request_free(&request);
   if (rank == 1) MPI_Recv(data, 2, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
-  MPI_Barrier(WORLD);
+  if (rank == 1) MPI_Send(data, 1, MPI_INT, 0, 4, WORLD);
+  if (rank == 1) return;
+  MPI_Irecv(data + 8, 1, MPI_INT, MPI_ANY_SOURCE, MPI_ANY_TAG, WORLD, &request);
+  for (int done = 0; !done;) MPI_Request_get_status(request, &done, MPI_STATUS_IGNORE);
+  MPI_Request_free(&request);
 }
 
 /* Member 0 sends `count` integers to member 1, which frees the communicator before it waits. */
@@ -180,6 +185,25 @@ static void* trade_requests(void* thread) {
   return NULL;
 }
 
+static void* free_soon(void* comm) {
+  usleep(500000);
+  MPI_Comm_free(comm);
+  MPI_Send(data, 0, MPI_INT, 1, 0, WORLD);
+  return NULL;
+}
+/* Rank 0's communicator is freed while a receive on it is still waiting. */
+static void threads_freeing(void) {
+  MPI_Comm reversed;
+  pthread_t other;
+  MPI_Comm_split(WORLD, 0, -rank, &reversed);
+  MPI_Comm copy = reversed;
+  if (rank == 0) pthread_create(&other, NULL, free_soon, &copy);
+  if (rank == 1) MPI_Recv(data, 0, MPI_INT, 0, 0, WORLD, MPI_STATUS_IGNORE);
+  if (rank == 1) MPI_Send(data, 1, MPI_INT, 1, 0, reversed);
+  if (rank == 0) MPI_Recv(data, 1, MPI_INT, MPI_ANY_SOURCE, 0, reversed, MPI_STATUS_IGNORE);
+  if (rank == 0) pthread_join(other, NULL);
+}
+
 static void in_threads(void* (*work)(void*)) {
   pthread_t workers[8];
   for (size_t i = 0; i < 8; ++i) pthread_create(&workers[i], NULL, work, (void*)i);
@@ -194,10 +218,10 @@ static void threads_trading(void) {
 
 int main(int argc, char** argv) {
   const Scenario all[] = {
-      SCENARIO(shared_handles), SCENARIO(long_waitall),   SCENARIO(persistent),
-      SCENARIO(matched_probes), SCENARIO(any_source),     SCENARIO(cancelled_and_freed),
-      SCENARIO(communicators),  SCENARIO(derived_types),  SCENARIO(huge_message),
-      SCENARIO(threads),        SCENARIO(threads_trading)};
+      SCENARIO(shared_handles), SCENARIO(long_waitall),    SCENARIO(persistent),
+      SCENARIO(matched_probes), SCENARIO(any_source),      SCENARIO(cancelled_and_freed),
+      SCENARIO(communicators),  SCENARIO(derived_types),   SCENARIO(huge_message),
+      SCENARIO(threads),        SCENARIO(threads_freeing), SCENARIO(threads_trading)};
   const int threaded = strncmp(argv[1], "threads", 7) == 0;
   return run_scenario(argc, argv, threaded ? MPI_THREAD_MULTIPLE : MPI_THREAD_SINGLE, all);
 }

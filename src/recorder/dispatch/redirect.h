@@ -1,0 +1,16 @@
+// Sends all calls of some of a library's functions elsewhere, in a process that is already running.
+#pragma once
+
+#include <cstdint>
+#include <map>
+
+namespace parallax::recorder {
+
+/// From a function's address to that of its replacement.
+using Redirections = std::map<std::uintptr_t, std::uintptr_t>;
+
+/// Changes the library's symbol table, for references that are resolved later, and every loaded
+/// object's references that are resolved already. Returns whether all could be written.
+bool redirect(const Redirections& redirections);
+
+}  // namespace parallax::recorder
