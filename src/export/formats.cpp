@@ -11,11 +11,8 @@ namespace parallax::exporting {
 
 const Exporter& find_exporter(std::string_view name) {
   static const std::vector<Exporter> all = {
-      paraver::exporter(),
-      otf2::exporter(),
-      perfetto::exporter(),
-      csv::exporter(),
-      native::exporter(),
+      paraver::exporter(), otf2::exporter(),   perfetto::exporter(),
+      csv::exporter(),     native::exporter(),
   };
   std::string names;
   for (const Exporter& exporter : all) {

@@ -11,7 +11,7 @@ constexpr std::string_view part_name(PartKind kind) {
   constexpr std::array<std::string_view, kPartKindCount> kNames = {
       "send",     "send_done",  "receive_post",    "receive",    "probe",     "cancelled",
       "released", "collective", "collective_gets", "done",       "neighbour", "joined",
-      "put",      "get",        "file_read",       "file_write", "awaited"};
+      "put",      "get",        "file_read",       "file_write", "awaited",   "team"};
   return kNames[static_cast<std::size_t>(kind)];
 }
 

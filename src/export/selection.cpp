@@ -98,7 +98,6 @@ format::Milestones Selection::milestones(const Thread& thread) const {
   }
   // It is a share of the time between the two.
   if (seen.init_end != 0) seen.waited_for_cpu = process.waited_for_cpu.value_or(0);
-  seen.setup_cost = process.setup_cost;
   seen.peak_memory = process.peak_memory.value_or(0);
   return seen;
 }

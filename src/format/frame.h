@@ -23,12 +23,14 @@ enum class FrameType : std::uint16_t {
   event_types = 9,
   note = 10,
   skipped = 11,
+  pause = 12,
   // Bulk frames: chunks of one thread's tracks.
   calls = 64,
   states = 65,
   values = 66,
   messages = 67,
   profile = 68,
+  samples = 69,
 };
 
 constexpr bool is_bulk(FrameType type) {

@@ -17,6 +17,24 @@ enum class Activity : std::uint8_t {
 };
 constexpr std::size_t kActivityCount = 6;
 
+/// What a region means for the threads of a process.
+enum class Construct : std::uint8_t {
+  none,
+  parallel,  ///< on the thread that starts a team: from the fork until the join has ended
+  body,      ///< one thread's share of a parallel region, up to the barrier that ends the region
+  barrier,   ///< also the one that ends a loop, sections or a single
+  schedule,  ///< asks the runtime for a loop's next chunk, a section or a single
+  task,      ///< a task as it runs
+  spawn,     ///< creates tasks
+  taskwait,  ///< waits for tasks
+  acquire,   ///< waits for a lock, or to enter a critical, ordered or atomic section
+  release,
+  asleep,    ///< a thread that has no work, or that waits for another outside OpenMP
+  named,     ///< marked by the program
+  function,  ///< of a program built with -finstrument-functions
+};
+constexpr std::size_t kConstructCount = 13;
+
 enum class Form : std::uint8_t {
   call,   ///< a whole visit to a region, with nothing nested inside
   polls,  ///< many failed polls, folded together
@@ -43,8 +61,9 @@ enum class PartKind : std::uint8_t {
   file_read,        ///< comm = file, bytes, request
   file_write,       ///< comm = file, bytes, request
   awaited,          ///< only in an unfinished call or in polls: it waits for `request`
+  team,             ///< on entering a `parallel` or `body`: comm is the same for the whole team
 };
-constexpr std::size_t kPartKindCount = 17;
+constexpr std::size_t kPartKindCount = 18;
 
 enum class SendMode : std::uint8_t { standard, synchronous, buffered, ready };
 

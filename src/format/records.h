@@ -20,9 +20,15 @@ struct RecordingRecord {
   std::optional<Nanos> ended_at;  ///< wall clock, if `record` saw the job end
   std::optional<std::int32_t> exit_status;
   std::optional<std::int32_t> signal;
+  struct Parameter {
+    std::string name, value;
+    static auto fields(auto& r) { return std::tie(r.name, r.value); }
+  };
+  std::vector<Parameter>
+      parameters;  ///< what the user or a sweep said of the run, such as its size
 
   static auto fields(auto& r) {
-    return std::tie(r.id, r.source, r.command, r.ended_at, r.exit_status, r.signal);
+    return std::tie(r.id, r.source, r.command, r.ended_at, r.exit_status, r.signal, r.parameters);
   }
 };
 
@@ -40,13 +46,24 @@ struct ProcessRecord {
   std::vector<std::uint32_t> cpus;            ///< where it may run; empty if unknown
   std::optional<Span> kept;                   ///< the span asked for with --start and --duration
   std::optional<std::uint32_t> call_cost_ps;  ///< what recording adds to one call
+  bool without_mpi = false;                   ///< a program of its own that has not started MPI
+  bool replaces = false;                      ///< it describes the file's latest process anew
 
   static auto fields(auto& r) {
     return std::tie(r.world, r.rank, r.world_size, r.program, r.library, r.host, r.clock,
-                    r.wall_clock_offset, r.cpus, r.kept, r.call_cost_ps);
+                    r.wall_clock_offset, r.cpus, r.kept, r.call_cost_ps, r.without_mpi, r.replaces);
   }
 };
 
+enum class Origin : std::uint8_t {
+  unknown,
+  main,
+  openmp,   ///< a worker of the OpenMP runtime
+  posix,    ///< threads that the program starts one after another share a row
+  library,  ///< a helper of a library such as OpenBLAS or CUDA
+};
+
+/// A later record for the same thread replaces its name, origin and processors.
 struct ThreadRecord {
   static constexpr FrameType kType = FrameType::thread;
   std::uint32_t thread = 0;
@@ -54,8 +71,12 @@ struct ThreadRecord {
   Nanos begin = 0;
   std::string name;
   bool is_cpu = true;  ///< false for GPU streams and rows of metrics: efficiency leaves them out
+  Origin origin = Origin::unknown;
+  std::vector<std::uint32_t> cpus;  ///< where it may run; empty if unknown
 
-  static auto fields(auto& r) { return std::tie(r.thread, r.process, r.begin, r.name, r.is_cpu); }
+  static auto fields(auto& r) {
+    return std::tie(r.thread, r.process, r.begin, r.name, r.is_cpu, r.origin, r.cpus);
+  }
 };
 
 enum class TotalKind : std::uint32_t {
@@ -88,13 +109,13 @@ struct Milestones {
   Nanos init_end = 0;
   Nanos finalize_begin = 0;
   Nanos finalize_end = 0;
-  Nanos waited_for_cpu = 0;  ///< between the two, ready to run but not running
-  Nanos setup_cost = 0;
+  Nanos waited_for_cpu = 0;  ///< between the two, or else in its life: ready to run but not running
   std::uint64_t peak_memory = 0;
+  Nanos cpu_time = 0;
 
   static auto fields(auto& r) {
     return std::tie(r.init_begin, r.init_end, r.finalize_begin, r.finalize_end, r.waited_for_cpu,
-                    r.setup_cost, r.peak_memory);
+                    r.peak_memory, r.cpu_time);
   }
 };
 
@@ -139,8 +160,13 @@ struct RegionDefinition {
   Activity activity = Activity::compute;
   std::string file;
   std::uint32_t line = 0;
+  Construct construct = Construct::none;
+  SiteId named_by =
+      kUnknownSite;  ///< a function's first address plus 1: it gives name, file and line
 
-  static auto fields(auto& r) { return std::tie(r.name, r.activity, r.file, r.line); }
+  static auto fields(auto& r) {
+    return std::tie(r.name, r.activity, r.file, r.line, r.construct, r.named_by);
+  }
   auto operator<=>(const RegionDefinition&) const = default;
 };
 
@@ -209,7 +235,8 @@ struct SymbolsRecord {
   struct Symbol {
     std::uint64_t address = 0;
     SourceLocation location;
-    static auto fields(auto& r) { return std::tie(r.address, r.location); }
+    std::vector<SourceLocation> inlined_into;  ///< the calls that were inlined, innermost first
+    static auto fields(auto& r) { return std::tie(r.address, r.location, r.inlined_into); }
   };
   std::uint64_t module_identity = 0;
   std::vector<Symbol> symbols;
@@ -219,11 +246,20 @@ struct SymbolsRecord {
 
 enum class Meaning : std::uint8_t {
   event,
-  state,  ///< not an event: its labels name the states of the `states` track
-  counter,
+  state,            ///< not an event: its labels name the states of the `states` track
+  real,             ///< a value that the program has named; IEEE 754 bits
+  resident_memory,  ///< the bytes that the whole process has at that time
+  counter,          ///< this and all below: the amount since the thread's previous reading
   instructions,
   cycles,
   l2_misses,
+  last_level_misses,
+  cpu_time,  ///< in nanoseconds, as are the next two
+  cpu_wait,  ///< ready to run, but kept off the processor
+  file_time,
+  page_faults,
+  disk_faults,  ///< page faults that had to read from a disk
+  context_switches,
 };
 
 struct EventType {
@@ -257,16 +293,17 @@ struct Unrecorded {
   bool call_counts = false;  ///< the counts of pooled calls
   bool ranks = false;        ///< all calls are pooled, and no rank's times are known
   bool polls = false;        ///< failed test and probe calls
+  bool devices = false;      ///< a GPU runtime was loaded, and what the device did is unknown
   std::string useful_time;   ///< if it cannot be told from waiting, the reason as a clause
 
   static auto fields(auto& r) {
     return std::tie(r.sends, r.partners, r.timeline, r.peers, r.time, r.call_counts, r.ranks,
-                    r.polls, r.useful_time);
+                    r.polls, r.devices, r.useful_time);
   }
   Unrecorded& operator|=(const Unrecorded& other) {
-    for (bool Unrecorded::*flag :
-         {&Unrecorded::sends, &Unrecorded::partners, &Unrecorded::timeline, &Unrecorded::peers,
-          &Unrecorded::time, &Unrecorded::call_counts, &Unrecorded::ranks, &Unrecorded::polls}) {
+    for (bool Unrecorded::*flag : {&Unrecorded::sends, &Unrecorded::partners, &Unrecorded::timeline,
+                                   &Unrecorded::peers, &Unrecorded::time, &Unrecorded::call_counts,
+                                   &Unrecorded::ranks, &Unrecorded::polls, &Unrecorded::devices}) {
       this->*flag |= other.*flag;
     }
     if (useful_time.empty()) useful_time = other.useful_time;
@@ -284,15 +321,25 @@ struct NoteRecord {
   static auto fields(auto& r) { return std::tie(r.text, r.data_lost, r.unrecorded); }
 };
 
-/// What a thread did in the chunks that --start dropped, so that later messages still pair up.
+/// What a thread did in chunks that --start or a pause dropped, so that later messages pair up.
 struct SkippedRecord {
   static constexpr FrameType kType = FrameType::skipped;
   std::uint32_t thread = 0;
   /// Sends, receives and collectives by channel; `bytes` holds how many there were.
   std::vector<Part> counts;
   bool complete = true;  ///< false if there were too many channels to count
+  Nanos until = 0;       ///< the end of those chunks
 
-  static auto fields(auto& r) { return std::tie(r.thread, r.counts, r.complete); }
+  static auto fields(auto& r) { return std::tie(r.thread, r.counts, r.complete, r.until); }
+};
+
+/// The program has paused or resumed the timeline of the file's latest process.
+struct PauseRecord {
+  static constexpr FrameType kType = FrameType::pause;
+  Nanos time = 0;
+  bool paused = false;
+
+  static auto fields(auto& r) { return std::tie(r.time, r.paused); }
 };
 
 }  // namespace parallax::format

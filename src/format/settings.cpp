@@ -36,23 +36,32 @@ std::optional<std::uint64_t> hydra_key() {
 }  // namespace
 
 std::string Settings::text() const {
-  return std::to_string(max_size) + "," + std::to_string(start) + "," + std::to_string(duration) +
-         "," + id + "," + folder;
+  std::string text = std::to_string(max_size);
+  for (const std::int64_t number :
+       std::array<std::int64_t, 5>{start, duration, totals_only, sample_rate, recorder_pid}) {
+    text.append(",").append(std::to_string(number));
+  }
+  return text.append(",").append(id).append(",").append(counters).append(",").append(folder);
 }
 
 std::optional<Settings> Settings::from_environment() {
   const char* text = std::getenv(kSettingsVariable);
   Settings settings;
   std::array<char, 33> id{};
+  int totals_only = 0;
   int used = 0;
   if (text == nullptr ||
-      std::sscanf(text, "%" SCNu64 ",%" SCNd64 ",%" SCNd64 ",%32[0-9a-f],%n", &settings.max_size,
-                  &settings.start, &settings.duration, id.data(), &used) != 4 ||
+      std::sscanf(text, "%" SCNu64 ",%" SCNd64 ",%" SCNd64 ",%d,%u,%d,%32[0-9a-f],%n",
+                  &settings.max_size, &settings.start, &settings.duration, &totals_only,
+                  &settings.sample_rate, &settings.recorder_pid, id.data(), &used) != 7 ||
       used == 0) {
     return std::nullopt;
   }
+  const std::string_view rest = text + used;
+  settings.totals_only = totals_only != 0;
   settings.id = id.data();
-  settings.folder = text + used;
+  settings.counters = rest.substr(0, rest.find(','));
+  settings.folder = rest.substr(rest.find(',') + 1);
   return settings;
 }
 
@@ -62,13 +71,15 @@ std::optional<std::uint64_t> launch_key() {
     const char* value = std::getenv(name);
     return std::string(value == nullptr ? "" : value);
   };
+  const std::string requeued = variable("SLURM_RESTART_COUNT") + ".";
   // Open MPI 4 has only 16 bits of its own in a job's name, but it also makes up a random key.
   std::string job = variable("PMIX_NAMESPACE");
-  if (!job.empty()) return checksum(job + variable("OMPI_MCA_orte_precondition_transports"));
+  if (!job.empty())
+    return checksum(requeued + job + variable("OMPI_MCA_orte_precondition_transports"));
   job = variable("PALS_APID") + variable("ALPS_APP_ID") + variable("FLUX_JOB_ID");
   if (!job.empty()) return checksum(job);
   if (variable("SLURM_STEP_ID").empty()) return std::nullopt;
-  return checksum(variable("SLURM_JOB_ID") + "." + variable("SLURM_STEP_ID"));
+  return checksum(requeued + variable("SLURM_JOB_ID") + "." + variable("SLURM_STEP_ID"));
 }
 
 std::optional<Rank> launch_rank() {

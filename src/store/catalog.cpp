@@ -132,9 +132,10 @@ class Collector {
       }
       case FrameType::skipped: {
         const auto skipped = decode<format::SkippedRecord>(payload);
-        thread(skipped.thread).thread.skipped = skipped;
-        return;
+        return thread(skipped.thread).skipped.push_back(skipped);
       }
+      case FrameType::pause:
+        return latest_process().pauses.push_back(decode<format::PauseRecord>(payload));
       case FrameType::calls:
         return add_chunk(frame.header, std::move(where), &Thread::calls);
       case FrameType::states:
@@ -145,6 +146,8 @@ class Collector {
         return add_chunk(frame.header, std::move(where), &Thread::messages);
       case FrameType::profile:
         return add_chunk(frame.header, std::move(where), &Thread::profiles);
+      case FrameType::samples:
+        return add_chunk(frame.header, std::move(where), &Thread::samples);
     }
   }
 
@@ -158,22 +161,32 @@ class Collector {
     return catalog_.processes[found->second.first].threads[found->second.second];
   }
 
+  StoredProcess& latest_process() {
+    require(catalog_.processes.size() > first_process_);
+    return catalog_.processes.back();
+  }
+
   void add_process(format::ProcessRecord record) {
     require(record.rank >= 0 && record.rank < record.world_size &&
             static_cast<std::size_t>(record.world_size) <= kMaxThreads);
-    catalog_.processes.push_back({std::move(record), {}});
+    if (!record.replaces) catalog_.processes.emplace_back();
+    latest_process().record = std::move(record);
   }
 
   void add_thread(const format::ThreadRecord& record) {
     const std::size_t process = first_process_ + record.process;
-    require(process < catalog_.processes.size() && record.begin >= 0);
+    require(process < catalog_.processes.size() && record.begin >= 0 &&
+            record.origin <= Origin::library);
     std::vector<StoredThread>& threads = catalog_.processes[process].threads;
-    require(threads_.try_emplace(record.thread, process, threads.size()).second);
-    threads.push_back({{.name = record.name,
-                        .is_cpu = record.is_cpu,
-                        .life = {record.begin, record.begin},
-                        .source = static_cast<std::uint32_t>(catalog_.sources.size() - 1)},
-                       {}});
+    if (threads_.try_emplace(record.thread, process, threads.size()).second) {
+      threads.push_back({{.is_cpu = record.is_cpu,
+                          .life = {record.begin, record.begin},
+                          .source = static_cast<std::uint32_t>(catalog_.sources.size() - 1)}});
+    }
+    Thread& described = thread(record.thread).thread;
+    described.name = record.name;
+    described.origin = record.origin;
+    described.cpus = record.cpus;
   }
 
   void add_state(format::ThreadStateRecord state) {
@@ -188,8 +201,11 @@ class Collector {
     std::vector<RegionId>& numbers = grown(catalog_.sources.back().regions, record.first,
                                            record.regions.size(), Source::kUndefined);
     RegionId next = record.first;
-    for (const format::RegionDefinition& region : record.regions) {
-      require(static_cast<std::size_t>(region.activity) < kActivityCount);
+    const std::vector<SiteId>& sites = catalog_.sources.back().sites;
+    for (format::RegionDefinition region : record.regions) {
+      region.named_by = region.named_by < sites.size() ? sites[region.named_by] : kUnknownSite;
+      require(static_cast<std::size_t>(region.activity) < kActivityCount &&
+              static_cast<std::size_t>(region.construct) < kConstructCount);
       const auto [known, is_new] = region_numbers_.try_emplace(region, catalog_.regions.size());
       if (is_new) {
         catalog_.regions.push_back(

@@ -15,11 +15,13 @@ constexpr std::size_t kMaxThreads = std::size_t{1} << 22;
 struct StoredThread {
   Thread thread;  ///< in its file's numbers and on its process's clock
   std::optional<format::ThreadStateRecord> state;
+  std::vector<format::SkippedRecord> skipped;
 };
 
 struct StoredProcess {
   format::ProcessRecord record;
   std::vector<StoredThread> threads;
+  std::vector<format::PauseRecord> pauses;
 };
 
 struct Catalog {

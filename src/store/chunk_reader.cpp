@@ -1,8 +1,7 @@
 #include "store/chunk_reader.h"
 
-#include "format/table_codec.h"
-
 #include "format/archive.h"
+#include "format/table_codec.h"
 
 namespace parallax {
 namespace {
@@ -80,6 +79,22 @@ void ChunkReader::read(const Thread& thread, const ChunkRef& ref, ProfileChunk& 
     }
   } catch (const DamagedData& cause) {
     fail(thread, cause);
+  }
+}
+
+void ChunkReader::read(const Thread& thread, const ChunkRef& ref, SampleChunk& chunk) {
+  try {
+    format::decode_samples(fetch(thread, ref), columns_, chunk);
+  } catch (const DamagedData& cause) {
+    fail(thread, cause);
+  }
+  const std::vector<SiteId>& sites = run_.sources[thread.source].sites;
+  for (SampleChunk::Frame& frame : chunk.frames) {
+    frame.site = frame.site < sites.size() ? sites[frame.site] : kUnknownSite;
+  }
+  const Process& process = run_.processes[thread.rank];
+  for (SampleChunk::Sample& sample : chunk.samples) {
+    sample.time = process.correction(sample.time + process.shift);
   }
 }
 

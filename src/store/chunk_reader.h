@@ -15,6 +15,7 @@ class ChunkReader {
   void read(const Thread& thread, const ChunkRef& ref, CallChunk& chunk);
   /// Parents come before their rows, and no figure is negative.
   void read(const Thread& thread, const ChunkRef& ref, ProfileChunk& chunk);
+  void read(const Thread& thread, const ChunkRef& ref, SampleChunk& chunk);
   /// For StateRow, ValueRow and MessageRow.
   template <class Row>
   void read(const Thread& thread, const ChunkRef& ref, std::vector<Row>& rows);

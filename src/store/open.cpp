@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "format/layout.h"
 #include "store/losses.h"
 #include "store/words.h"
@@ -23,7 +25,8 @@ class Assembler {
     if (run_.processes.size() + static_cast<std::size_t>(first.world_size) > kMaxThreads) {
       throw Error(fmt::format("{} has more than {} ranks", run_.path.string(), kMaxThreads));
     }
-    run_.worlds.push_back({first_rank, first.world_size, first.program, first.library});
+    run_.worlds.push_back(
+        {first_rank, first.world_size, first.program, first.library, first.without_mpi});
     run_.processes.resize(run_.processes.size() + first.world_size, {.world = number});
     const std::size_t first_thread = run_.threads.size();
     for (StoredProcess* member : members) add_process(first_rank + member->record.rank, *member);
@@ -90,6 +93,7 @@ class Assembler {
     Thread& thread = run_.threads.emplace_back(std::move(stored.thread));
     thread.rank = rank;
     thread.number = process.thread_count++;
+    if (!stored.skipped.empty()) thread.skipped = stored.skipped.back();
     for (Part& part : thread.skipped.counts) globalise(part, run_, rank);
 
     Nanos known_until = thread.life.begin;
@@ -104,6 +108,10 @@ class Assembler {
     if (state.calls_end > known_until) thread.holes.push_back({known_until, state.calls_end});
     if (state.calls_end >= known_until) adopt_state(state, thread);
     adopt_milestones(state.milestones, process);
+    if (state.milestones.cpu_time != 0) thread.cpu_time = state.milestones.cpu_time;
+    if (state.milestones.waited_for_cpu != 0) {
+      thread.waited_for_cpu = state.milestones.waited_for_cpu;
+    }
     if (state.kept) process.kept = state.kept;
     note_losses(state, thread);
   }
@@ -147,7 +155,6 @@ class Assembler {
     if (seen.peak_memory != 0) {
       process.peak_memory = std::max(process.peak_memory.value_or(0), seen.peak_memory);
     }
-    process.setup_cost += seen.setup_cost;
   }
 
   void note_losses(const format::ThreadStateRecord& state, const Thread& thread) {
@@ -201,6 +208,13 @@ void name_sites(Catalog& catalog, bool resolve, Run& run) {
   const std::vector<SiteId> numbers = catalog.sites.finish(run.sites);
   for (Source& source : run.sources) {
     for (SiteId& site : source.sites) site = numbers[site];
+  }
+  for (Region& region : run.regions) {
+    if (region.named_by == kUnknownSite) continue;
+    const Site& site = run.sites[numbers[std::exchange(region.named_by, kUnknownSite)]];
+    region.name = site.function.empty() ? site_text(site) : site.function;
+    region.file = site.file;
+    region.line = site.line;
   }
 }
 

@@ -37,11 +37,13 @@ void map_times(Run& run, Rank rank, const ClockMap& map) {
   for (std::optional<Span>* span : {&process.init, &process.finalize, &process.kept}) {
     if (*span) move(**span);
   }
+  for (Span& pause : process.pauses) move(pause);
   for (Thread& thread :
        std::span(run.threads).subspan(process.first_thread, process.thread_count)) {
     move(thread.life);
     for (Span& hole : thread.holes) move(hole);
-    for (auto* track : {&thread.calls, &thread.states, &thread.values, &thread.messages}) {
+    for (auto* track :
+         {&thread.calls, &thread.states, &thread.values, &thread.messages, &thread.samples}) {
       for (ChunkRef& chunk : *track) move(chunk.span);
     }
     if (thread.unfinished) thread.unfinished->begin = map(thread.unfinished->begin);
@@ -58,6 +60,7 @@ Span life_span(std::span<const Thread> threads) {
 }
 
 void globalise(Part& part, const Run& run, Rank owner) {
+  if (part.kind == PartKind::team) return;
   const std::uint32_t number = run.processes[owner].world;
   if (number != 0 && part.comm != 0) part.comm = mix(part.comm, number);
   if (part.kind == PartKind::joined) return;

@@ -9,6 +9,7 @@
 #include "format/mpi_functions.h"
 #include "format/profile_chunk.h"
 #include "format/records.h"
+#include "format/sample_chunk.h"
 #include "format/table_chunk.h"
 #include "store/file.h"
 
@@ -16,6 +17,7 @@ namespace parallax {
 
 using format::EventType;
 using format::Fate;
+using format::Origin;
 using format::SourceLocation;
 using format::Total;
 using format::TotalKind;
@@ -29,6 +31,7 @@ struct Region : format::RegionDefinition {
 struct Site : SourceLocation {
   std::string module;
   std::uint64_t address = 0;
+  std::vector<SourceLocation> inlined_into;  ///< the calls that were inlined, innermost first
 };
 
 struct ChunkRef {
@@ -43,18 +46,23 @@ struct Thread {
   Rank rank = 0;
   std::uint32_t number = 0;  ///< within its rank; 0 is the master
   std::string name;
+  /// Whether efficiency counts it. Not GPU streams, rows of metrics, or threads that `stand_by`.
   bool is_cpu = true;
+  bool stands_by = false;  ///< it hardly ran, or is a library's helper; it may still call MPI
+  Origin origin = Origin::unknown;
+  std::vector<std::uint32_t> cpus;  ///< where it may run; empty if unknown
+  std::optional<Nanos> cpu_time, waited_for_cpu;
   Span life;  ///< a killed thread lives until the last event of its program
   Fate fate = Fate::ended;
-  std::vector<ChunkRef> calls, states, values, messages;
+  std::vector<ChunkRef> calls, states, values, messages, samples;
   std::vector<ChunkRef> profiles;  ///< ProfileChunks; they have no span
   /// Stretches of its life whose calls are not known: dropped by a limit, or lost.
   std::vector<Span> holes;
   /// Of all its calls, also those in holes. A profile without a timeline has nothing else.
   std::optional<std::vector<Total>> totals;
   std::optional<UnfinishedCall> unfinished;  ///< lasts until `life.end`
-  format::SkippedRecord skipped;
-  std::uint32_t source = 0;  ///< an index into Run::sources
+  format::SkippedRecord skipped;             ///< before the span that its process has `kept`
+  std::uint32_t source = 0;                  ///< an index into Run::sources
 };
 
 /// Maps one clock onto another.
@@ -83,10 +91,10 @@ struct Process {
   std::vector<std::uint32_t> cpus;
   std::optional<Span> init, finalize;
   std::optional<Span> kept;
+  std::vector<Span> pauses;  ///< in which the program had turned the timeline off
   std::optional<Nanos> waited_for_cpu;
   std::optional<std::uint64_t> peak_memory;
   std::optional<std::uint32_t> call_cost_ps;
-  Nanos setup_cost = 0;
   Nanos shift = 0;      ///< stored time + shift = run time, before the correction
   ClockMap correction;  ///< see Run::correct_clocks
 
@@ -99,6 +107,7 @@ struct World {
   Rank size = 0;
   std::string program;
   std::string library;
+  bool without_mpi = false;
 };
 
 struct Warning {

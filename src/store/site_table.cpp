@@ -19,8 +19,8 @@ SiteId SiteTable::add(const format::SiteDefinition& site, const format::Module* 
 }
 
 void SiteTable::add_symbols(const format::SymbolsRecord& symbols) {
-  for (const auto& [address, location] : symbols.symbols) {
-    modules_[symbols.module_identity].locations[address] = location;
+  for (const format::SymbolsRecord::Symbol& symbol : symbols.symbols) {
+    modules_[symbols.module_identity].locations[symbol.address] = symbol.location;
   }
 }
 

@@ -62,6 +62,10 @@ void ThreadWriter::add(const ProfileChunk& chunk) {
   run_.add(frame);
 }
 
+void ThreadWriter::add(const SampleChunk& chunk) {
+  run_.add(format::encode_samples(chunk, state_.thread, columns()));
+}
+
 void ThreadWriter::note_milestone(MpiRole role, Span span) {
   format::Milestones& seen = state_.milestones;
   if (role == MpiRole::init && seen.init_end == 0) {

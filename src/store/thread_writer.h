@@ -30,6 +30,7 @@ class ThreadWriter {
   void add(const ValueRow& row) { add_to(values_, row); }
   void add(const MessageRow& row) { add_to(messages_, row); }
   void add(const ProfileChunk& chunk);
+  void add(const SampleChunk& chunk);
 
   /// Tell it of MPI_Init and MPI_Finalize, which set the default window. Other roles are ignored.
   void note_milestone(MpiRole role, Span span);

@@ -219,7 +219,7 @@ bool ThreadCalls::next() {
 RankCalls::RankCalls(const Run& run, Rank rank, SliceReader& reader) {
   const Nanos horizon = intact_span(run, rank).end;
   for (const Thread& thread : run.threads_of(rank)) {
-    if (!thread.is_cpu) continue;
+    if (!thread.is_cpu && !thread.stands_by) continue;
     ThreadCalls calls(run, run.processes[rank].first_thread + thread.number, horizon, reader);
     if (calls.next()) threads_.push_back({std::move(calls)});
   }
