@@ -236,7 +236,10 @@ struct SymbolsRecord {
     std::uint64_t address = 0;
     SourceLocation location;
     std::vector<SourceLocation> inlined_into;  ///< the calls that were inlined, innermost first
-    static auto fields(auto& r) { return std::tie(r.address, r.location, r.inlined_into); }
+    std::string callee;  ///< the other module's function that is called here, if that is known
+    static auto fields(auto& r) {
+      return std::tie(r.address, r.location, r.inlined_into, r.callee);
+    }
   };
   std::uint64_t module_identity = 0;
   std::vector<Symbol> symbols;

@@ -27,11 +27,12 @@ struct Region : format::RegionDefinition {
   MpiRole role = MpiRole::other;
 };
 
-/// A place in the program. Addresses that share a source line are one site.
+/// A place in the program. Addresses that share a line, its inlining and callee are one site.
 struct Site : SourceLocation {
   std::string module;
   std::uint64_t address = 0;
   std::vector<SourceLocation> inlined_into;  ///< the calls that were inlined, innermost first
+  std::string callee;  ///< the other module's function that is called here, if that is known
 };
 
 struct ChunkRef {
