@@ -5,7 +5,7 @@
 
 #include <mutex>
 
-#include "analysis/rank_costs.h"
+#include "analysis/samples/sampled_costs.h"
 #include "store/chunk_reader.h"
 #include "store/parallel.h"
 
@@ -61,9 +61,12 @@ struct CostTally {
 /// The costs of one way of measuring, over all ranks.
 class MethodTally {
  public:
-  MethodTally(const Run& run, const FunctionTable& functions)
+  /// Makes the line of a function, without its figures.
+  using Describe = std::function<CostLine(FunctionId)>;
+
+  MethodTally(const Run& run, Describe describe)
       : run_(run),
-        functions_(functions),
+        describe_(std::move(describe)),
         ranks_(static_cast<Rank>(std::ranges::count_if(run.processes, &Process::recorded))) {}
 
   void add(Rank rank, const MethodCosts& costs) {
@@ -105,12 +108,12 @@ class MethodTally {
   }
 
  private:
-  CostLine line(Place place, const CostTally& tally) const {
+  CostLine line(PathStep place, const CostTally& tally) const {
     const bool by_rank = !tally.pooled;
-    CostLine line{.function = functions_[place.function],
-                  .total = tally.total.figure(ranks_, by_rank)};
+    CostLine line = describe_(place.function);
+    line.total = tally.total.figure(ranks_, by_rank);
     if (by_rank) line.ranks = tally.total.ranks();
-    if (place.site == Place::kAsCaller) return line;
+    if (place.site == PathStep::kAsCaller) return line;
     line.site = place.site;
     line.self = tally.self.figure(ranks_, by_rank);
     line.count = tally.count.figure(ranks_, by_rank);
@@ -119,12 +122,61 @@ class MethodTally {
   }
 
   const Run& run_;
-  const FunctionTable& functions_;
+  Describe describe_;
   Rank ranks_;
-  tsl::robin_map<Place, CostTally, Place::Hash> by_function_, by_site_;
+  tsl::robin_map<PathStep, CostTally, PathStep::Hash> by_function_, by_site_;
   PathTree tree_;
   std::vector<CostTally> by_path_;
   Amount self_ = 0;
+};
+
+/// The samples of all ranks.
+class SampleTally {
+ public:
+  SampleTally(const Run& run, const CodeTable& code)
+      : code_(code),
+        all_(run, [this](FunctionId id) { return describe(id); }),
+        besides_timed_(run, [this](FunctionId id) { return describe(id); }) {}
+
+  void add(Rank rank, const SampledCosts& costs, Nanos unsampled) {
+    all_.add(rank, costs.all);
+    besides_timed_.add(rank, costs.besides_timed);
+    for (const auto& [id, cost] : costs.self) self_[id] += cost;
+    in_regions_ += costs.in_regions;
+    unsampled_.add(rank, unsampled);
+  }
+
+  void finish(Breakdown& result) const {
+    Costs all = all_.finish();
+    if (all.functions.empty()) return;
+    for (CostLine& line : all.tree) line.counters.reset();
+    result.has_stacks = true;
+    result.samples_in_regions = static_cast<double>(in_regions_) > all.whole / 20;
+    result.sampled = std::move(all);
+    result.unsampled = unsampled_.figure(all_.ranks());
+    for (CostLine& line : besides_timed_.finish().functions) {
+      line.count.reset();
+      result.exact.functions.push_back(std::move(line));
+    }
+  }
+
+ private:
+  CostLine describe(CodeId id) const {
+    CostLine line{.function = code_[id].location};
+    const auto self = self_.find(id);
+    if (self == self_.end()) return line;
+    const CounterTotals counters = CounterTotals::of(self->second.counters, self->second.time);
+    if (counters.counts != CounterTotals().counts) {
+      line.counters = std::make_shared<CounterTotals>(counters);
+    }
+    return line;
+  }
+
+  const CodeTable& code_;
+  MethodTally all_, besides_timed_;
+  std::map<CodeId, SampleCost> self_;
+  Amount in_regions_ = 0;
+  Tally unsampled_;
 };
 
 std::vector<std::string> list_metrics(const Run& run) {
@@ -153,6 +205,12 @@ std::string choose_metric(const std::vector<std::string>& metrics, const std::st
 
 }  // namespace
 
+SourceLocation sampled_line(const Run& run, const CostLine& line) {
+  const Site& site = run.sites[line.site];
+  return site.line == 0 ? line.function
+                        : SourceLocation{line.function.function, site.file, site.line};
+}
+
 Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOptions& options) {
   // Nobody knows which functions of such a run lie outside MPI_Init and MPI_Finalize.
   const bool whole = run.unrecorded.timeline && window.span != run.span;
@@ -166,8 +224,12 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
   result.metric = chosen.metric = choose_metric(result.metrics, options.metric);
 
   const FunctionTable functions(run);
-  MethodTally exact(run, functions);
-  MethodTally sampled(run, functions);
+  const auto describe = [&](FunctionId id) { return CostLine{.function = functions[id]}; };
+  MethodTally exact(run, describe);
+  MethodTally sampled(run, describe);
+  const bool reads_stacks = result.metric.empty() && has_samples(run);
+  const SampledCostsMaker sampler(run, functions, chosen);
+  SampleTally stacks(run, sampler.code());
   Tally lived;
   Tally outside;
   Tally unrecorded;
@@ -176,8 +238,11 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
   parallel_for(run.processes.size(), [&](std::size_t index) {
     const auto rank = static_cast<Rank>(index);
     if (!run.processes[rank].recorded()) return;
-    const RankCosts costs = sum_rank(run, rank, result.window, chosen, functions);
+    RankCosts costs = sum_rank(run, rank, result.window, chosen, functions);
+    const SampledCosts samples =
+        reads_stacks ? sampler.make(rank, result.window.span, costs) : SampledCosts();
     const std::lock_guard lock(mutex);
+    stacks.add(rank, samples, costs.unsampled);
     exact.add(rank, costs.exact);
     sampled.add(rank, costs.sampled);
     lived.add(rank, costs.lived);
@@ -188,6 +253,7 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
 
   result.exact = exact.finish();
   if (Costs costs = sampled.finish(); !costs.functions.empty()) result.sampled = std::move(costs);
+  stacks.finish(result);
   if (result.metric.empty()) {
     result.exact.whole = lived.figure(exact.ranks()).sum;
     if (!run.unrecorded.ranks) {

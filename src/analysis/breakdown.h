@@ -1,6 +1,7 @@
 // All that `parallax profile` shows, as plain data: costs by function, by call site and by path.
 #pragma once
 
+#include "analysis/counters.h"
 #include "analysis/window.h"
 
 namespace parallax {
@@ -26,7 +27,11 @@ struct CostLine {
   std::optional<Figure> count;  ///< calls or samples
   std::optional<Figure> self;   ///< unknown for a function that is known only as a caller
   Figure total;                 ///< recursion counts once; for such a caller, the calls below it
+  std::shared_ptr<const CounterTotals> counters;  ///< of its own samples, if they have any
 };
+
+/// The source line of an entry in the sampled sites.
+SourceLocation sampled_line(const Run& run, const CostLine& line);
 
 /// The costs found by one way of measuring, in nanoseconds or the metric's own unit.
 struct Costs {
@@ -44,7 +49,12 @@ struct Breakdown {
   std::string metric;                ///< empty for time
   std::vector<std::string> metrics;  ///< the names of all that the run measured
   Costs exact;
-  std::optional<Costs> sampled;      ///< overlaps `exact`
+  std::optional<Costs> sampled;  ///< overlaps `exact`
+  /// The samples are whole stacks. Their sites are then source lines, and `exact.functions` also
+  /// lists sampled functions, which stand for all of `outside` but `unsampled`.
+  bool has_stacks = false;
+  bool samples_in_regions = false;  ///< so many that only `sampled` tells those functions' time
+  std::optional<Figure> unsampled;
   std::optional<Figure> outside;     ///< time in no region
   std::optional<Figure> unrecorded;  ///< time in holes of the timeline
   std::vector<Warning> warnings;

@@ -3,14 +3,21 @@
 #include <utility>
 
 namespace parallax {
-namespace {
 
-using format::Meaning;
-
-constexpr std::array<Meaning, kCounterCount> kMeanings = {Meaning::instructions, Meaning::cycles,
-                                                          Meaning::l2_misses};
-
-}  // namespace
+CounterTypes counter_types(const Run& run) {
+  using format::Meaning;
+  CounterTypes types{};
+  auto next_other = static_cast<std::size_t>(Counter::first_other);
+  for (const EventType& type : run.event_types) {
+    if (type.meaning < Meaning::counter || type.meaning > Meaning::context_switches) continue;
+    const std::size_t index = type.meaning == Meaning::counter
+                                  ? next_other++
+                                  : static_cast<std::size_t>(type.meaning) -
+                                        static_cast<std::size_t>(Meaning::instructions);
+    if (index < kCounterCount && types[index] == nullptr) types[index] = &type;
+  }
+  return types;
+}
 
 CounterAmounts& CounterAmounts::operator+=(const CounterAmounts& other) {
   for (std::size_t index = 0; index < kCounterCount; ++index) {
@@ -26,22 +33,27 @@ std::optional<std::uint64_t> CounterAmounts::over(Nanos time, Counter counter) c
   return amount.count;
 }
 
-bool has_counters(const Run& run) {
-  return std::ranges::any_of(run.event_types, [](const EventType& type) {
-    return std::ranges::count(kMeanings, type.meaning) != 0;
-  });
+bool has_counters(const Run& run, CounterSource source) {
+  const CounterTypes types = counter_types(run);
+  for (std::size_t index = 0; index < kCounterCount; ++index) {
+    if (types[index] != nullptr && source_of(static_cast<Counter>(index)) == source) return true;
+  }
+  return false;
 }
 
-CounterLine::CounterLine(const Run& run, const Thread& thread, ChunkReader& reader)
+CounterLine::CounterLine(const Run& run, const Thread& thread, ChunkReader& reader,
+                         CounterSource source)
     : thread_(thread),
       reader_(reader),
       instant_(thread.life.begin),
       previous_instant_(thread.life.begin) {
+  const CounterTypes types = counter_types(run);
   for (std::size_t index = 0; index < kCounterCount; ++index) {
-    const auto type = std::ranges::find(run.event_types, kMeanings[index], &EventType::meaning);
-    if (type != run.event_types.end()) tracks_[index].type = type->id;
-    tracks_[index].last_read = thread.life.begin;
+    const auto counter = static_cast<Counter>(index);
+    if (types[index] == nullptr || source_of(counter) != source) continue;
+    tracks_.push_back({.counter = counter, .type = types[index]->id, .last_read = instant_});
   }
+  std::ranges::sort(tracks_, {}, &Track::type);
 }
 
 inline void CounterLine::add(Track& track, const ValueRow& row) {
@@ -49,8 +61,9 @@ inline void CounterLine::add(Track& track, const ValueRow& row) {
   const Span span{track.last_read, row.time};
   if (span.begin == kNever || span.end > span.begin) track.last_read = row.time;
   // Tracers write 0 when they start a counter, and when they come back to it in turn.
-  const bool may_rest = &track == &tracks_[static_cast<std::size_t>(Counter::l2_misses)];
-  const bool starts = row.value == 0 && (!may_rest || span.begin < previous_instant_);
+  const bool may_rest = track.counter > Counter::cycles;
+  const bool starts = row.value == 0 && source_of(track.counter) == CounterSource::hardware &&
+                      (!may_rest || span.begin < previous_instant_);
   const bool garbage = row.value > kMaxReading;
   if (span.end > span.begin && !starts && !garbage)
     track.readings.emplace_back() = {span, row.value};
@@ -60,7 +73,7 @@ inline void CounterLine::add(Track& track, const ValueRow& row) {
 bool CounterLine::load_for(Track& track) {
   constexpr std::size_t kMaxAhead = 1 << 17;
   while (track.next == track.readings.size()) {
-    if (!track.type || next_chunk_ == thread_.values.size()) return false;
+    if (next_chunk_ == thread_.values.size()) return false;
     if (std::ranges::any_of(tracks_, [](const Track& other) {
           return other.readings.size() - other.next > kMaxAhead;
         })) {
@@ -73,10 +86,8 @@ bool CounterLine::load_for(Track& track) {
                            other.readings.begin() + std::exchange(other.next, 0));
     }
     reader_.read(thread_, thread_.values[next_chunk_++], rows_);
-    const auto type_of = [&](std::size_t index) { return tracks_[index].type.value_or(0); };
-    const std::array types = {type_of(0), type_of(1), type_of(2)};
     for (const ValueRow& row : rows_) {
-      if (row.type != types[0] && row.type != types[1] && row.type != types[2]) continue;
+      if (row.type < tracks_.front().type || row.type > tracks_.back().type) continue;
       for (Track& other : tracks_) {
         if (other.type == row.type) add(other, row);
       }
@@ -101,16 +112,20 @@ CounterAmounts::Amount CounterLine::total_at(Track& track, Nanos time) {
   return track.passed;
 }
 
+void CounterLine::add_during(Span span, CounterAmounts& sum) {
+  // All tracks pass the start first, or the first to read on would find the others far behind.
+  for (Track& track : tracks_) track.at_start = total_at(track, span.begin);
+  for (Track& track : tracks_) {
+    const CounterAmounts::Amount after = total_at(track, span.end);
+    CounterAmounts::Amount& amount = sum.amounts[static_cast<std::size_t>(track.counter)];
+    amount.count += after.count - track.at_start.count;
+    amount.measured += after.measured - track.at_start.measured;
+  }
+}
+
 CounterAmounts CounterLine::during(Span span) {
   CounterAmounts result;
-  for (std::size_t index = 0; index < kCounterCount; ++index) {
-    result.amounts[index] = total_at(tracks_[index], span.begin);
-  }
-  for (std::size_t index = 0; index < kCounterCount; ++index) {
-    const CounterAmounts::Amount after = total_at(tracks_[index], span.end);
-    CounterAmounts::Amount& amount = result.amounts[index];
-    amount = {after.count - amount.count, after.measured - amount.measured};
-  }
+  add_during(span, result);
   return result;
 }
 

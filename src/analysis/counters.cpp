@@ -75,7 +75,14 @@ class BurstFinder {
   CounterLine line_;
 };
 
-CounterTotals count_bursts(const Run& run, Span window) {
+std::optional<double> quotient(std::optional<std::uint64_t> part,
+                               std::optional<std::uint64_t> whole, double scale) {
+  if (!part || whole.value_or(0) == 0) return std::nullopt;
+  return scale * static_cast<double>(*part) / static_cast<double>(*whole);
+}
+
+CounterTotals count_bursts(const Run& run, Span window, std::vector<CounterTotals>* by_thread) {
+  if (by_thread != nullptr) by_thread->resize(run.threads.size());
   std::mutex mutex;
   CounterAmounts all;
   Nanos all_useful = 0;
@@ -87,12 +94,12 @@ CounterTotals count_bursts(const Run& run, Span window) {
       own += burst.counters;
       useful += burst.useful;
     });
+    if (by_thread != nullptr) (*by_thread)[index] = CounterTotals::of(own, useful);
     const std::lock_guard lock(mutex);
     all += own;
     all_useful += useful;
   });
-  return {all.over(all_useful, Counter::instructions), all.over(all_useful, Counter::cycles),
-          all.over(all_useful, Counter::l2_misses)};
+  return CounterTotals::of(all, all_useful);
 }
 
 }  // namespace
@@ -102,19 +109,37 @@ void for_each_counted_burst(const Run& run, const Thread& thread, Span window,
   BurstFinder(run, thread, window, visit).walk();
 }
 
-CounterTotals count_useful(const Run& run, Span window) {
-  if (!has_counters(run)) return {};
-  using format::Meaning;
-  CounterTotals totals =
-      run.unrecorded.timeline
-          ? CounterTotals{count_stored(run, Meaning::instructions),
-                          count_stored(run, Meaning::cycles), count_stored(run, Meaning::l2_misses)}
-          : count_bursts(run, window);
-  if (totals.instructions && totals.cycles.value_or(0) != 0) {
-    totals.instructions_per_cycle =
-        static_cast<double>(*totals.instructions) / static_cast<double>(*totals.cycles);
+CounterTotals CounterTotals::of(const CounterAmounts& amounts, Nanos time) {
+  CounterTotals totals{.time = time};
+  for (std::size_t index = 0; index < kCounterCount; ++index) {
+    totals.counts[index] = amounts.over(time, static_cast<Counter>(index));
   }
+  totals.instructions = totals[Counter::instructions];
+  totals.cycles = totals[Counter::cycles];
+  totals.l2_misses = totals[Counter::l2_misses];
+  totals.instructions_per_cycle = quotient(totals.instructions, totals.cycles, 1);
   return totals;
+}
+
+std::optional<double> CounterTotals::per_microsecond(Counter counter) const {
+  return quotient((*this)[counter], time, 1000);
+}
+
+std::optional<double> CounterTotals::per_thousand_instructions(Counter counter) const {
+  return quotient((*this)[counter], instructions, 1000);
+}
+
+CounterTotals count_useful(const Run& run, Span window, std::vector<CounterTotals>* by_thread) {
+  if (!has_counters(run)) return {};
+  if (!run.unrecorded.timeline) return count_bursts(run, window, by_thread);
+  CounterAmounts stored;
+  const CounterTypes types = counter_types(run);
+  for (std::size_t index = 0; index < static_cast<std::size_t>(Counter::cpu_time); ++index) {
+    if (types[index] == nullptr) continue;
+    if (const auto count = count_stored(run, types[index]->meaning))
+      stored.amounts[index] = {*count, 1};
+  }
+  return CounterTotals::of(stored, 0);
 }
 
 }  // namespace parallax

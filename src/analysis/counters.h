@@ -19,13 +19,24 @@ struct CountedBurst {
 void for_each_counted_burst(const Run& run, const Thread& thread, Span window,
                             const std::function<void(const CountedBurst&)>& visit);
 
-/// Of all threads on processors. A counter that was not read, or that ran for only a part of the
-/// useful time, is unknown.
+/// A counter that was not read, or that ran for only a part of the time, is unknown.
 struct CounterTotals {
   std::optional<std::uint64_t> instructions, cycles, l2_misses;
   std::optional<double> instructions_per_cycle;
+  Nanos time = 0;  ///< in which they were counted; 0 if that is not known
+  std::array<std::optional<std::uint64_t>, kCounterCount> counts{};
+
+  static CounterTotals of(const CounterAmounts& amounts, Nanos time);
+
+  std::optional<std::uint64_t> operator[](Counter counter) const {
+    return counts[static_cast<std::size_t>(counter)];
+  }
+  std::optional<double> per_microsecond(Counter counter) const;
+  std::optional<double> per_thousand_instructions(Counter counter) const;
 };
 
-CounterTotals count_useful(const Run& run, Span window);
+/// Of all threads on processors. `by_thread` gets each one's part, in the order of Run::threads.
+CounterTotals count_useful(const Run& run, Span window,
+                           std::vector<CounterTotals>* by_thread = nullptr);
 
 }  // namespace parallax

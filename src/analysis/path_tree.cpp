@@ -31,14 +31,16 @@ Cost& Cost::operator+=(const Cost& other) {
   return *this;
 }
 
-PathTree::Index PathTree::child(Index parent, Place place) {
+PathTree::Index PathTree::child(Index parent, PathStep place) {
   const auto [known, is_new] = index_.try_emplace({parent, place}, size());
   if (is_new) nodes_.push_back({parent, place, {}});
   return known->second;
 }
 
 void PathTree::add(const CallChunk& chunk, Span window, const FunctionTable& functions) {
-  const auto place = [&](const auto& op) { return Place{functions.of_region(op.region), op.site}; };
+  const auto place = [&](const auto& op) {
+    return PathStep{functions.of_region(op.region), op.site};
+  };
   const auto charge = [this](Index node, format::OpUse use) {
     nodes_[node].cost.count += use.count;
     nodes_[node].cost.self += use.time;
@@ -81,7 +83,7 @@ void PathTree::add(const CallChunk& chunk, Span window, const FunctionTable& fun
 void PathTree::add(std::span<const PathRow> rows, const FunctionTable& functions) {
   std::vector<Index> nodes{kRoot};
   for (const PathRow& row : rows) {
-    const SiteId site = row.kind == PathKind::caller ? Place::kAsCaller : row.site;
+    const SiteId site = row.kind == PathKind::caller ? PathStep::kAsCaller : row.site;
     nodes.push_back(child(nodes[row.parent], {functions.of_region(row.region), site}));
     nodes_[nodes.back()].cost += {row.count, row.self, row.total, row.kind == PathKind::pooled};
   }
@@ -93,7 +95,7 @@ void PathTree::add_up() {
     Node& node = nodes_[index];
     if (node.cost.total == 0) node.cost.total = node.cost.self + below[index];
     below[node.parent] += node.cost.total;
-    if (nodes_[node.parent].place.site == Place::kAsCaller) {
+    if (nodes_[node.parent].place.site == PathStep::kAsCaller) {
       nodes_[node.parent].cost.pooled |= node.cost.pooled;
     }
   }
@@ -112,11 +114,11 @@ void PathTree::flatten(bool by_site, FlatCosts& costs) const {
   };
   std::vector<Slot> slots;
   std::vector<Index> slot_of(size());
-  tsl::robin_map<Place, Index, Place::Hash> numbers(256);
+  tsl::robin_map<PathStep, Index, PathStep::Hash> numbers(256);
   for (Index index = first_child[kRoot]; index != kRoot;) {
     const Node& node = nodes_[index];
-    const bool keeps_site = by_site || node.place.site == Place::kAsCaller;
-    const Place key{node.place.function, keeps_site ? node.place.site : kUnknownSite};
+    const bool keeps_site = by_site || node.place.site == PathStep::kAsCaller;
+    const PathStep key{node.place.function, keeps_site ? node.place.site : kUnknownSite};
     slot_of[index] = numbers.try_emplace(key, slots.size()).first->second;
     Slot& slot = slot_of[index] == slots.size() ? slots.emplace_back() : slots[slot_of[index]];
     const Cost& cost = node.cost;
@@ -130,7 +132,8 @@ void PathTree::flatten(bool by_site, FlatCosts& costs) const {
   }
   if (costs.empty()) costs.reserve(numbers.size());
   for (const auto& [key, slot] : numbers) {
-    if (key.site != Place::kAsCaller && !slots[slot].cost.empty()) costs[key] += slots[slot].cost;
+    if (key.site != PathStep::kAsCaller && !slots[slot].cost.empty())
+      costs[key] += slots[slot].cost;
   }
 }
 

@@ -38,19 +38,19 @@ struct Cost {
 };
 
 /// A function at one site.
-struct Place {
+struct PathStep {
   /// Marks a function that is known only as a frame above other calls.
   static constexpr SiteId kAsCaller = ~SiteId{0};
   FunctionId function = 0;
   SiteId site = kUnknownSite;
 
-  bool operator==(const Place&) const = default;
+  bool operator==(const PathStep&) const = default;
   struct Hash {
-    std::size_t operator()(Place place) const { return mix(place.function, place.site); }
+    std::size_t operator()(PathStep place) const { return mix(place.function, place.site); }
   };
 };
 
-using FlatCosts = tsl::robin_map<Place, Cost, Place::Hash>;
+using FlatCosts = tsl::robin_map<PathStep, Cost, PathStep::Hash>;
 
 class PathTree {
  public:
@@ -58,14 +58,14 @@ class PathTree {
   static constexpr Index kRoot = 0;
   struct Node {
     Index parent = kRoot;  ///< always an earlier node
-    Place place;
+    PathStep place;
     Cost cost;
   };
 
   PathTree() : nodes_(1) {}
 
   /// Adds the node if it is new.
-  Index child(Index parent, Place place);
+  Index child(Index parent, PathStep place);
   Node& operator[](Index index) { return nodes_[index]; }
   const Node& operator[](Index index) const { return nodes_[index]; }
   Index size() const { return static_cast<Index>(nodes_.size()); }
@@ -83,10 +83,10 @@ class PathTree {
   void flatten(bool by_site, FlatCosts& costs) const;
 
  private:
-  using Key = std::pair<Index, Place>;
+  using Key = std::pair<Index, PathStep>;
   struct KeyHash {
     std::size_t operator()(const Key& key) const {
-      return mix(key.first, Place::Hash()(key.second));
+      return mix(key.first, PathStep::Hash()(key.second));
     }
   };
 

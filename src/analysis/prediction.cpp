@@ -28,7 +28,9 @@ std::vector<SectionId> sections_named(const Survey& survey, const std::string& n
     const CodeRegion region = describe_region(survey, order[index]);
     if (name == "all" || name == std::to_string(index + 1) ||
         is_named(location_of(survey.run, region), name) ||
-        is_named(location_of(survey.run, region.to), name)) {
+        is_named(location_of(survey.run, region.to), name) ||
+        (region.hot_spot && region.hot_spot->is_conclusive() &&
+         is_named(region.hot_spot->location, name))) {
       named.push_back(order[index]);
     }
   }

@@ -121,7 +121,7 @@ class RankScan {
       std::uint32_t depth = 0;
     };
     const std::uint32_t max_depth = options_.depth.value_or(~std::uint32_t{0});
-    const auto descend = [&](Target from, Place place, const Cost& cost) {
+    const auto descend = [&](Target from, PathStep place, const Cost& cost) {
       if (from.depth >= max_depth) return Target{from.node, max_depth + 1};
       const Index node = tree.child(from.node, place);
       tree[node].cost += cost;
@@ -132,16 +132,16 @@ class RankScan {
       const auto& [parent, place, cost] = paths[index];
       Target& target = targets[index] = targets[parent];
       if (target.depth > max_depth) continue;
-      const Place above = tree[target.node].place;
+      const PathStep above = tree[target.node].place;
       const bool at_top = target.node == PathTree::kRoot;
       if (exact && !at_top && above.function == place.function &&
-          (above.site == Place::kAsCaller) == (place.site == Place::kAsCaller)) {
+          (above.site == PathStep::kAsCaller) == (place.site == PathStep::kAsCaller)) {
         tree[target.node].cost += {cost.count, cost.self, 0, cost.pooled};
         continue;
       }
-      if (exact && at_top && place.site != Place::kAsCaller) {
+      if (exact && at_top && place.site != PathStep::kAsCaller) {
         if (const std::optional<FunctionId> caller = functions_.of_site(place.site)) {
-          target = descend(target, {*caller, Place::kAsCaller}, {0, 0, cost.total, cost.pooled});
+          target = descend(target, {*caller, PathStep::kAsCaller}, {0, 0, cost.total, cost.pooled});
         }
       }
       target = descend(target, place, cost);

@@ -17,6 +17,7 @@ struct RankCosts {
   MethodCosts exact, sampled;
   Nanos lived = 0;
   Nanos outside = 0;
+  Nanos unsampled = 0;  ///< the part of `outside` that no sample stands for
   Nanos unrecorded = 0;
   bool lacks_paths = false;  ///< it has a flat profile with nested functions, but no call paths
 };

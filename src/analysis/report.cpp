@@ -97,7 +97,8 @@ Report make_summary(const Run& run, const Window& window) {
 
 Report make_report(const Run& run, const Window& window, bool repair_clocks) {
   Report report = make_summary(run, window);
-  report.counters = count_useful(run, window.span);
+  report.resources = find_resources(run, window.span);
+  report.counters = count_useful(run, window.span, &report.resources.hardware);
   diagnose(report, repair_clocks);
   report.verdict = state_verdict(report);
   report.warnings = list_warnings(report);

@@ -4,6 +4,7 @@
 #include "analysis/core_sharing.h"
 #include "analysis/diagnosis/results.h"
 #include "analysis/efficiency.h"
+#include "analysis/resources.h"
 
 namespace parallax {
 
@@ -39,6 +40,7 @@ struct Report {
   Efficiency efficiency;
   std::optional<std::uint64_t> unmatched;
   CounterTotals counters;
+  Resources resources;
   CoreSharing cores;
   std::vector<StopGroup> stops;
   std::optional<PeakMemory> memory;

@@ -109,6 +109,7 @@ std::string gain_text(const Report& report) {
                                "the size of messages",
                                "late receivers",
                                "file I/O",
+                               "the use of memory",
                                "ranks sharing cores",
                                "random delays"};
   return fmt::format("The main loss is {}: curing it would save about {} ({}).",

@@ -48,6 +48,7 @@ class ExportCommand : public Command {
     destination.inputs = inputs_of(run);
     const exporting::Written written = export_run(exporter, selection, destination);
     warn(run.warnings);
+    warn(losses_of(exporter, run));
     print(printable("Wrote " + written.path.string()) + " (" + bytes_text(written.bytes) +
           "): " + count_text(selection.ranks().size(), "rank") + ", " +
           duration_text(selection.window().length()) + ".\n");

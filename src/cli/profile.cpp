@@ -10,13 +10,20 @@ namespace {
 class ProfileCommand : public Command {
  public:
   const char* name() const override { return "profile"; }
-  const char* purpose() const override { return "Show which functions and call sites cost most"; }
+  const char* purpose() const override {
+    return "Show which functions, lines and call sites cost most";
+  }
 
   void declare(Options& options) override {
     options.text("RUN", "", path_, "The run");
     options.flag("--sites", sites_, "One line for each function and the place it was called from");
     options.flag("--tree", options_.tree, "The call tree");
-    options.flag("--events", events_, "The user events of a TAU profile");
+    options.flag("--lines", lines_, "The source lines on which the samples fell");
+    options.text("--source", "NAME", source_, "A file or function (or all) with each line's cost");
+    options.text("--callers", "NAME", callers_, "Who calls a function, and whom it calls");
+    options.text("--callees", "NAME", callees_, "The same as --callers");
+    options.flag("--folded", folded_, "Folded stacks, for flame graphs");
+    options.flag("--events", events_, "The values that the program named, or TAU's user events");
     options.text("--sort", "KEY", order_,
                  "self (the default), total (the default in a tree), calls, max or name");
     options.text("--filter", "TEXT", filter_, "Only lines whose name or place contains TEXT");
@@ -42,15 +49,28 @@ class ProfileCommand : public Command {
       return 0;
     }
 
-    Breakdown breakdown = make_breakdown(run, window, options_);
+    BreakdownOptions options = options_;
+    options.tree |= folded_ || !callers_.empty();
+    Breakdown breakdown = make_breakdown(run, window, options);
+    ProfileDetails details;
+    if (!callers_.empty()) details.neighbours = find_neighbours(breakdown, callers_);
+    if (!source_.empty()) details.sources = list_sources(breakdown, source_);
+    if (folded_) {
+      print(folded_text(breakdown));
+      warn(breakdown.warnings, true);
+      return 0;
+    }
     ProfilePage page{.view = options_.tree ? ProfileView::tree
+                             : lines_      ? ProfileView::lines
                              : sites_      ? ProfileView::sites
                                            : ProfileView::functions,
                      .exact = choose_lines(run, choice, breakdown.exact),
                      .filtered = !filter_.empty()};
     if (breakdown.sampled) page.sampled = choose_lines(run, choice, *breakdown.sampled);
-    print(json_ ? profile_json(breakdown, events, options_.tree)
-                : profile_text(breakdown, page, Style(stdout)));
+    print(json_ ? profile_json(breakdown, events, details, options_.tree)
+          : details.neighbours || !details.sources.empty()
+              ? details_text(breakdown, details, Style(stdout))
+              : profile_text(breakdown, page, Style(stdout)));
     warn(breakdown.warnings, json_);
     return 0;
   }
@@ -60,9 +80,19 @@ class ProfileCommand : public Command {
   LineChoice line_choice() {
     constexpr std::size_t kScreenful = 30;
     options_.tree |= options_.depth.has_value();
-    if (!json_ && int{sites_} + int{options_.tree} + int{events_} > 1) {
-      throw UsageError("choose one of --sites, --tree and --events");
+    if (callers_.empty()) std::swap(callers_, callees_);
+    if (!callees_.empty() && callees_ != callers_) {
+      throw UsageError("--callers and --callees show one function at a time");
     }
+    const std::array views{sites_,  options_.tree,    lines_,           events_,
+                           folded_, !source_.empty(), !callers_.empty()};
+    if (!json_ && std::ranges::count(views, true) > 1) {
+      throw UsageError(
+          "choose one of --sites, --tree, --lines, --source, --callers, --folded and --events");
+    }
+    if (json_ && folded_) throw UsageError("choose one of --json and --folded");
+    if (options_.depth && !callers_.empty())
+      throw UsageError("choose one of --depth and --callers");
     if (all_ && limit_) throw UsageError("choose one of --all and --limit");
     LineChoice choice{LineChoice::parse_order(order_), filter_, limit_};
     if (!limit_ && !all_ && !json_) choice.limit = kScreenful;
@@ -71,9 +101,12 @@ class ProfileCommand : public Command {
 
   std::string path_;
   bool sites_ = false;
+  bool lines_ = false;
+  bool folded_ = false;
   bool events_ = false;
   bool all_ = false;
   bool json_ = false;
+  std::string source_, callers_, callees_;
   std::string order_;
   std::string filter_;
   std::optional<std::uint32_t> limit_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "foreign/extrae.h"
 #include "store/work_folder.h"
 
 namespace parallax::exporting {
@@ -104,6 +105,21 @@ Written export_run(const Exporter& exporter, const Selection& selection,
     written.bytes += size_of(output);
   }
   return written;
+}
+
+std::vector<Warning> losses_of(const Exporter& exporter, const Run& run) {
+  std::vector<Warning> losses;
+  const auto is_sampled = [](const Thread& thread) { return !thread.samples.empty(); };
+  // A Paraver trace's samples are also among its events, which every format takes.
+  if (exporter.on_samples != nullptr && run.recording.source != extrae::kFormatName &&
+      std::ranges::any_of(run.threads, is_sampled)) {
+    losses.push_back({exporter.on_samples});
+  }
+  if (exporter.on_named_values != nullptr &&
+      std::ranges::count(run.event_types, format::Meaning::real, &EventType::meaning) != 0) {
+    losses.push_back({exporter.on_named_values});
+  }
+  return losses;
 }
 
 std::vector<Path> single_file(const Path& path) {

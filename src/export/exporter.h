@@ -16,7 +16,13 @@ struct Exporter {
   /// Writes `first_output`, and the others beside it, into a folder that is empty.
   void (*write)(const Selection& selection, const Path& first_output, Progress& progress);
   bool needs_timeline = true;
+  /// What the format loses of samples and of named values; null if nothing.
+  const char* on_samples = nullptr;
+  const char* on_named_values = nullptr;
 };
+
+/// What `exporter` loses of `run`.
+std::vector<Warning> losses_of(const Exporter& exporter, const Run& run);
 
 /// Throws a UsageError that lists the formats if there is none called `name`.
 const Exporter& find_exporter(std::string_view name);

@@ -35,6 +35,8 @@ enum State : std::int64_t {
 
 /// Event types. Unless said otherwise, the value 0 ends what another value began.
 enum Type : std::uint64_t {
+  kSampled = 30000000,  ///< plus the depth in the stack, from 0: a sample's functions
+  kSampledLine = 30000100,
   kApplication = 40000001,
   kTracerStart = 40000002,
   kFlush = 40000003,
@@ -88,6 +90,8 @@ enum Type : std::uint64_t {
   kPartBytes = 95000015,
   kRegion = 95000020,  ///< plus its Activity
 };
+
+constexpr std::uint64_t kSampledLevels = kSampledLine - kSampled;
 
 /// The name that each of Parallax's own types starts with in a .pcf.
 constexpr std::string_view kOwnPrefix = "Parallax:";

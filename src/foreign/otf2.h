@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "foreign/meanings.h"
 #include "format/records.h"
 
 namespace parallax::foreign {
@@ -78,9 +79,5 @@ constexpr const char* kLoss = "PARALLAX::LOSS_";        ///< likewise, for a ser
 inline constexpr std::array kUnrecordedFlags = {
     &format::Unrecorded::sends, &format::Unrecorded::partners, &format::Unrecorded::peers,
     &format::Unrecorded::polls};
-
-/// A metric's description names its Meaning.
-constexpr std::array<std::string_view, 6> kMeaningDescriptions = {
-    "event", "state", "counter", "instructions", "cycles", "L2 misses"};
 
 }  // namespace parallax::foreign

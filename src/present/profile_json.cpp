@@ -1,6 +1,6 @@
 #include "present/profile_json.h"
 
-#include "present/json.h"
+#include "present/counters_json.h"
 
 namespace parallax {
 namespace {
@@ -18,6 +18,43 @@ class Writer {
     object["functions"] = list(costs.functions, count_key, false, false);
     object["sites"] = list(costs.sites, count_key, true, false);
     if (with_tree) object["tree"] = list(costs.tree, count_key, true, true);
+  }
+
+  Json lines_json(const Costs& sampled) const {
+    Json entries = list(sampled.sites, "samples", false, false);
+    for (std::size_t index = 0; index < entries.size(); ++index) {
+      add_location(entries[index], sampled_line(run_, sampled.sites[index]));
+    }
+    return entries;
+  }
+
+  void add_details(const ProfileDetails& details, Json& object) const {
+    const char* self_key = is_time_ ? "self_s" : "self";
+    const char* total_key = is_time_ ? "total_s" : "total";
+    const auto add_calls = [&](const char* key, const std::vector<Neighbours::Call>& calls) {
+      Json& entries = object[key] = Json::array();
+      for (const auto& [name, total] : calls) {
+        entries.push_back({{"name", name}, {total_key, amount(total, is_time_)}});
+      }
+    };
+    if (details.neighbours) {
+      object["function"] = details.neighbours->function;
+      add_calls("callers", details.neighbours->callers);
+      add_calls("callees", details.neighbours->callees);
+    }
+    for (const SourceListing& listing : details.sources) {
+      constexpr std::array kStates{"intact", "changed", "missing"};
+      Json lines = Json::array();
+      for (const SourceListing::Line& line : listing.lines) {
+        lines.push_back({{"line", line.number},
+                         {self_key, amount(line.self, is_time_)},
+                         {total_key, amount(line.total, is_time_)},
+                         {"text", line.text ? Json(*line.text) : Json()}});
+      }
+      object["source"].push_back({{"file", listing.file},
+                                  {"state", kStates[static_cast<std::size_t>(listing.state)]},
+                                  {"lines", lines}});
+    }
   }
 
   Json time_json(const std::optional<Figure>& figure) const {
@@ -42,6 +79,10 @@ class Writer {
       entry["file"] = or_null(line.function.file);
       entry["line"] = line.function.line == 0 ? Json() : Json(line.function.line);
       if (with_site) entry["site"] = site_json(line.site);
+      if (line.counters) {
+        add_hardware_counters(entry["counters"], run_, *line.counters);
+        add_kernel_counters(entry["counters"], *line.counters);
+      }
       entry["ranks"] = or_null(line.ranks);
       Json& across = entry["across_ranks"];
       across[count_key] = spread(line.count, false);
@@ -102,12 +143,13 @@ Json run_json(const Breakdown& breakdown) {
 }  // namespace
 
 std::string profile_json(const Breakdown& breakdown, const std::vector<UserEvent>& events,
-                         bool with_tree) {
+                         const ProfileDetails& details, bool with_tree) {
   const Writer writer(breakdown);
   Json json{{"run", run_json(breakdown)},
             {"metric", breakdown.metric.empty() ? "time" : breakdown.metric},
             {"metrics", breakdown.metrics},
-            {"outside_regions", writer.time_json(breakdown.outside)},
+            {"outside_regions",
+             writer.time_json(breakdown.has_stacks ? breakdown.unsampled : breakdown.outside)},
             {"not_recorded", writer.time_json(breakdown.unrecorded)},
             {"sampled", nullptr},
             {"events", Json::array()}};
@@ -123,6 +165,8 @@ std::string profile_json(const Breakdown& breakdown, const std::vector<UserEvent
                               {"sum", event.sum}});
   }
   writer.add_costs(breakdown.exact, "calls", with_tree, json);
+  json["lines"] = breakdown.sampled ? writer.lines_json(*breakdown.sampled) : Json();
+  writer.add_details(details, json);
   return json_text(json);
 }
 

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "analysis/breakdown.h"
 #include "analysis/user_events.h"
+#include "present/profile_details.h"
 
 namespace parallax {
 
 std::string profile_json(const Breakdown& breakdown, const std::vector<UserEvent>& events,
-                         bool with_tree);
+                         const ProfileDetails& details, bool with_tree);
 
 }  // namespace parallax

@@ -4,6 +4,7 @@
 
 #include <cmath>
 
+#include "present/counters_output.h"
 #include "present/run_title.h"
 #include "store/words.h"
 
@@ -30,23 +31,32 @@ std::string title(const Breakdown& breakdown) {
   return breakdown.metric.empty() ? text : text + "; figures are " + printable(breakdown.metric);
 }
 
+template <class Views>
+const auto& of_view(const Views& views, ProfileView view) {
+  if (view == ProfileView::tree) return views.tree;
+  return view == ProfileView::functions ? views.functions : views.sites;
+}
+
 class Table {
  public:
   Table(const Breakdown& breakdown, const Costs& costs, ProfileView view, const Style& style)
       : run_(*breakdown.run),
-        is_time_(breakdown.metric.empty()),
+        breakdown_(breakdown),
         sampled_(&costs != &breakdown.exact),
         whole_(costs.whole),
         view_(view),
         style_(style) {
     const bool tree = view == ProfileView::tree;
+    for (const CostLine& line : of_view(costs, view)) {
+      if (line.counters) counters_.note(*line.counters);
+    }
     const char* subject = tree                             ? "Call tree"
                           : view == ProfileView::functions ? "Function"
                           : sampled_                       ? "Line"
                                                            : "Call site";
     add_row(
         {"share", tree ? "total" : "self", tree ? "self" : "total", sampled_ ? "samples" : "calls"},
-        {"min", "mean", "max", "on"},
+        {"min", "mean", "max", "on"}, counters_.titles(),
         style(Ink::bold, sampled_ ? std::string(subject) + ", sampled" : subject));
   }
 
@@ -59,12 +69,13 @@ class Table {
                    : kUnknown;
     add_row({whole_ > 0 ? percent_text(first->sum / whole_) : kUnknown, amount(first->sum),
              second ? amount(second->sum) : kUnknown, count},
-            spread_cells(first->spread), label(line));
+            spread_cells(first->spread),
+            counters_.cells(line.counters ? *line.counters : CounterTotals()), label(line));
     has_callers_ |= !line.self;
   }
 
   Lines finish(std::size_t left_out) const {
-    Lines lines = table_lines(run_.ranks() > 1 ? "rrrrrrrrl" : "rrrrl", rows_);
+    Lines lines = table_lines(std::string(rows_.front().size() - 1, 'r') + "l", rows_);
     if (rows_.size() == 1) lines = {sampled_ ? "No sample matches." : "No function matches."};
     const auto remark = [&](const std::string& text) { lines.push_back(style_(Ink::faint, text)); };
     if (left_out != 0) remark(count_text(left_out, "more line") + "; --all shows them.");
@@ -75,17 +86,14 @@ class Table {
   }
 
  private:
-  void add_row(Lines cells, const Lines& spread, const std::string& name) {
+  void add_row(Lines cells, const Lines& spread, const Lines& counters, const std::string& name) {
     if (run_.ranks() > 1) cells.insert(cells.end(), spread.begin(), spread.end());
+    cells.insert(cells.end(), counters.begin(), counters.end());
     cells.push_back(name);
     rows_.push_back(std::move(cells));
   }
 
-  std::string amount(double value) const {
-    if (!is_time_) return number_text(value);
-    return value < static_cast<double>(kMaxTime) ? duration_text(std::llround(value))
-                                                 : fmt::format("{:.3g} s", value / 1e9);
-  }
+  std::string amount(double value) const { return amount_text(breakdown_, value); }
 
   Lines spread_cells(const std::optional<Spread>& spread) const {
     if (!spread) return {kUnknown, kUnknown, kUnknown, kUnknown};
@@ -115,20 +123,15 @@ class Table {
   }
 
   const Run& run_;
-  bool is_time_;
+  const Breakdown& breakdown_;
   bool sampled_;
   double whole_;
   ProfileView view_;
   const Style& style_;
+  CounterColumns counters_{true};
   Rows rows_;
   bool has_callers_ = false;
 };
-
-template <class Views>
-const auto& of_view(const Views& views, ProfileView view) {
-  if (view == ProfileView::tree) return views.tree;
-  return view == ProfileView::sites ? views.sites : views.functions;
-}
 
 Lines legend(const Breakdown& breakdown, ProfileView view) {
   Lines lines;
@@ -136,6 +139,10 @@ Lines legend(const Breakdown& breakdown, ProfileView view) {
     lines.push_back(fmt::format(
         "Figures are sums over all threads; min, mean and max are those of each rank's {}.",
         view == ProfileView::tree ? "total" : "self"));
+  }
+  if (breakdown.has_stacks && view == ProfileView::functions) {
+    lines.emplace_back("Functions without calls are estimated from samples of processor time.");
+    lines.emplace_back("More: --lines, --source NAME, --callers NAME, --tree, --folded, --sites.");
   }
   if (breakdown.metrics.size() > 1) {
     std::string names;
@@ -153,28 +160,74 @@ Lines legend(const Breakdown& breakdown, ProfileView view) {
   return lines;
 }
 
+std::string exact_table(const Breakdown& breakdown, const ProfilePage& page, const Style& style) {
+  Table table(breakdown, breakdown.exact, page.view, style);
+  const auto add_rest = [&](const char* name, const std::optional<Figure>& figure) {
+    if (page.filtered || !figure || figure->sum == 0) return;
+    table.add({.function = {name}, .self = figure, .total = *figure});
+  };
+  const bool merged = breakdown.has_stacks && page.view == ProfileView::functions;
+  if (!merged) add_rest("(outside any measured region)", breakdown.outside);
+  add_rest("(not recorded)", breakdown.unrecorded);
+  for (const CostLine& line : of_view(breakdown.exact, page.view)) {
+    const bool is_in_second_table =
+        merged && breakdown.samples_in_regions && !line.count && line.self->sum == 0;
+    if (!is_in_second_table) table.add(line);
+  }
+  if (merged) add_rest("(not sampled: off the processor, or too brief)", breakdown.unsampled);
+  return "\n" + joined_lines(table.finish(of_view(page.exact, page.view)));
+}
+
+std::string sampled_table(const Breakdown& breakdown, ProfileView view, const ProfilePage& page,
+                          const Style& style) {
+  Table table(breakdown, *breakdown.sampled, view, style);
+  for (const CostLine& line : of_view(*breakdown.sampled, view)) table.add(line);
+  return "\n" + joined_lines(table.finish(of_view(page.sampled, view)));
+}
+
+std::string hottest_lines(const Breakdown& breakdown, const Style& style) {
+  constexpr std::size_t kShown = 8;
+  Table table(breakdown, *breakdown.sampled, ProfileView::lines, style);
+  std::size_t shown = 0;
+  for (const CostLine& line : breakdown.sampled->sites) {
+    if (line.function.line == 0 || line.self->sum == 0) continue;
+    table.add(line);
+    if (++shown == kShown) break;
+  }
+  return shown == 0 ? "" : "\n" + joined_lines(table.finish(0));
+}
+
+std::string tables(const Breakdown& breakdown, const ProfilePage& page, const Style& style) {
+  const auto exact = [&] { return exact_table(breakdown, page, style); };
+  const auto sampled = [&] { return sampled_table(breakdown, page.view, page, style); };
+  if (page.view == ProfileView::lines) return breakdown.sampled ? sampled() : "\nNo samples.\n";
+  if (!breakdown.has_stacks) return exact() + (breakdown.sampled ? sampled() : "");
+  if (page.view == ProfileView::sites) return exact();
+  if (page.view == ProfileView::tree) {
+    return sampled() + (breakdown.exact.tree.empty() ? "" : exact());
+  }
+  return exact() + (breakdown.samples_in_regions ? sampled() : "") +
+         hottest_lines(breakdown, style);
+}
+
 }  // namespace
 
-std::string profile_text(const Breakdown& breakdown, const ProfilePage& page, const Style& style) {
+std::string amount_text(const Breakdown& breakdown, double value) {
+  if (!breakdown.metric.empty()) return number_text(value);
+  return value < static_cast<double>(kMaxTime) ? duration_text(std::llround(value))
+                                               : fmt::format("{:.3g} s", value / 1e9);
+}
+
+std::string profile_head(const Breakdown& breakdown, const Style& style) {
   Lines head{title(breakdown)};
   for (const Warning& warning : breakdown.warnings) {
     if (warning.serious) head.push_back(wrapped(warning.text, style(Ink::red, "! ")));
   }
-  Table exact(breakdown, breakdown.exact, page.view, style);
-  for (const auto& [name, figure] : {std::pair("(outside any measured region)", breakdown.outside),
-                                     std::pair("(not recorded)", breakdown.unrecorded)}) {
-    if (page.filtered || !figure || figure->sum == 0) continue;
-    exact.add({.function = {name}, .self = figure, .total = *figure});
-  }
-  for (const CostLine& line : of_view(breakdown.exact, page.view)) exact.add(line);
-  std::string text =
-      joined_lines(head) + "\n" + joined_lines(exact.finish(of_view(page.exact, page.view)));
+  return joined_lines(head);
+}
 
-  if (breakdown.sampled) {
-    Table sampled(breakdown, *breakdown.sampled, page.view, style);
-    for (const CostLine& line : of_view(*breakdown.sampled, page.view)) sampled.add(line);
-    text += "\n" + joined_lines(sampled.finish(of_view(page.sampled, page.view)));
-  }
+std::string profile_text(const Breakdown& breakdown, const ProfilePage& page, const Style& style) {
+  std::string text = profile_head(breakdown, style) + tables(breakdown, page, style);
   const Lines notes = legend(breakdown, page.view);
   if (!notes.empty()) text += "\n";
   for (const std::string& note : notes) text += style(Ink::faint, note) + "\n";

@@ -7,7 +7,7 @@
 
 namespace parallax {
 
-enum class ProfileView { functions, sites, tree };
+enum class ProfileView { functions, sites, tree, lines };
 
 struct ProfilePage {
   ProfileView view = ProfileView::functions;
@@ -17,6 +17,11 @@ struct ProfilePage {
 
 /// It holds the serious warnings; the caller prints the others.
 std::string profile_text(const Breakdown& breakdown, const ProfilePage& page, const Style& style);
+
+/// The title and the serious warnings.
+std::string profile_head(const Breakdown& breakdown, const Style& style);
+/// A time, or an amount of the breakdown's other metric.
+std::string amount_text(const Breakdown& breakdown, double value);
 
 std::string events_text(const std::vector<UserEvent>& events, const Style& style);
 

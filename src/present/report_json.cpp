@@ -1,6 +1,7 @@
 #include "present/report_json.h"
 
 #include "present/diagnosis_json.h"
+#include "present/resources_json.h"
 
 namespace parallax {
 namespace {
@@ -152,6 +153,7 @@ std::string report_json(const Report& report) {
                {"share", cost ? Json(cost->share) : Json()},
                {"bytes", run.bytes}}}});
   add_diagnosis(json, report);
+  add_resources(json, report);
   return json_text(json);
 }
 

@@ -4,6 +4,7 @@
 
 #include "present/diagnosis_text.h"
 #include "present/report_pictures.h"
+#include "present/resources_text.h"
 #include "present/run_title.h"
 #include "store/words.h"
 
@@ -134,6 +135,8 @@ Lines footer(const Report& report) {
             {"Recorder's cost", cost_text(report)}};
   const std::string counters = counters_text(report.counters);
   if (!counters.empty()) rows.insert(rows.begin() + 1, {"While computing", counters});
+  const Rows resources = resource_rows(report);
+  rows.insert(rows.end() - 2, resources.begin(), resources.end());
   const Rows diagnosis = diagnosis_rows(report);
   rows.insert(rows.begin(), diagnosis.begin(), diagnosis.end());
   const Span run = report.run->span;
@@ -169,6 +172,7 @@ std::string report_text(const Report& report, const Style& style, bool all) {
   for (const Lines& section :
        {head, finding_lines(report, style, all), efficiency_tree(report.efficiency, style),
         rank_bars(report, style), region_table(report, style, all),
+        hot_code_table(report, style, all), all ? counter_table(report, style) : Lines(),
         all ? wait_table(report, style) : Lines(),
         call_tables(report, style, all || !report.diagnosis ? 5 : 3),
         report.run->unrecorded.sends

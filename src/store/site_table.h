@@ -27,7 +27,7 @@ class SiteTable {
   struct ModuleSites {
     format::Module module;
     std::map<std::uint64_t, SiteId> numbers;
-    std::map<std::uint64_t, SourceLocation> locations;
+    std::map<std::uint64_t, format::SymbolsRecord::Symbol> symbols;
   };
 
   std::map<std::uint64_t, ModuleSites> modules_;

@@ -35,9 +35,25 @@ std::string without_signature(std::string name) {
   return name.substr(start);
 }
 
+/// libgfortran has a routine for each type and kind, such as "matmul_r8", and several for the
+/// parts of an I/O statement.
+std::string intrinsic_name(const std::string& routine) {
+  if (routine.starts_with("st_") || routine.starts_with("transfer_")) return "Fortran I/O";
+  const std::size_t last = routine.rfind('_');
+  const bool has_kind = last != std::string::npos && routine.size() > last + 2 &&
+                        routine.find_first_not_of("0123456789", last + 2) == std::string::npos;
+  return has_kind ? routine.substr(0, last) : routine;
+}
+
 }  // namespace
 
+bool is_outlined_symbol(std::string_view symbol) {
+  return symbol.find("._omp_") != std::string_view::npos ||
+         symbol.find(".omp_") != std::string_view::npos;
+}
+
 std::string readable_name(const std::string& symbol) {
+  if (symbol.starts_with(".omp_")) return kOutlinedName;
   // Compilers name their copies of a function "f.constprop.0" or "f._omp_fn.1".
   const std::string name = symbol.substr(0, symbol.find_first_of(".@", 1));
   if (name.starts_with("_Z")) {
@@ -49,7 +65,13 @@ std::string readable_name(const std::string& symbol) {
       name.starts_with("__") && at > 2 && at < name.size()) {
     return name.substr(2, at - 2) + "::" + name.substr(at + 5);
   }
-  return name == "MAIN__" ? "main program" : name;
+  if (name == "MAIN__") return "main program";
+  if (constexpr std::string_view kPrefix = "_gfortran_"; name.starts_with(kPrefix)) {
+    return intrinsic_name(name.substr(kPrefix.size()));
+  }
+  const bool is_fortran = name.ends_with('_') && !name.ends_with("__") && !name.starts_with('_') &&
+                          std::ranges::none_of(name, [](char c) { return c >= 'A' && c <= 'Z'; });
+  return is_fortran ? name.substr(0, name.size() - 1) : name;
 }
 
 }  // namespace parallax::store

@@ -1,48 +1,28 @@
 #include "store/symbolizer.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <sys/stat.h>
 
 #include <filesystem>
-#include <map>
 #include <memory>
+
+#include "store/dwarf_unit.h"
+#include "store/elf_names.h"
+#include "store/libraries.h"
 
 namespace parallax::store {
 namespace {
 
-constexpr Dwfl_Callbacks kCallbacks = {.find_elf = dwfl_build_id_find_elf,
-                                       .find_debuginfo = dwfl_standard_find_debuginfo,
-                                       .section_address = dwfl_offline_section_address};
-
-std::string text_attribute(Dwarf_Die* die, unsigned name) {
-  Dwarf_Attribute attribute;
-  const char* text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
-  return text == nullptr ? "" : text;
-}
-
-/// The innermost function, inlined or not, that holds `address`. libdw's own search does not look
-/// inside Fortran's modules and contained procedures.
-std::optional<Dwarf_Die> innermost_function(Dwarf_Die* scope, Dwarf_Addr address, int depth = 0) {
-  constexpr int kMaxDepth = 200;
-  Dwarf_Die child;
-  if (depth > kMaxDepth || dwarf_child(scope, &child) != 0) return std::nullopt;
-  do {
-    const int tag = dwarf_tag(&child);
-    const bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-    const bool holds = is_function && dwarf_haspc(&child, address) == 1;
-    if (tag == DW_TAG_inlined_subroutine && !holds) continue;
-    if (const std::optional<Dwarf_Die> inner = innermost_function(&child, address, depth + 1)) {
-      return inner;
-    }
-    if (holds) return child;
-  } while (dwarf_siblingof(&child, &child) == 0);
-  return std::nullopt;
-}
+constexpr Dwfl_Callbacks kWithDebugFiles = {.find_elf = dwfl_build_id_find_elf,
+                                            .find_debuginfo = dwfl_standard_find_debuginfo,
+                                            .section_address = dwfl_offline_section_address};
+constexpr Dwfl_Callbacks kWithoutDebugFiles = {.find_elf = dwfl_build_id_find_elf,
+                                               .find_debuginfo = [](auto...) { return -1; },
+                                               .section_address = dwfl_offline_section_address};
 
 class Binary {
  public:
-  explicit Binary(const std::string& path) : session_(dwfl_begin(&kCallbacks), dwfl_end) {
+  Binary(const std::string& path, const Dwfl_Callbacks& callbacks)
+      : session_(dwfl_begin(&callbacks), dwfl_end) {
     module_ = dwfl_report_elf(session_.get(), "", path.c_str(), -1, 0, true);
     dwfl_report_end(session_.get(), nullptr, nullptr);
   }
@@ -60,75 +40,61 @@ class Binary {
     return present.identity() == recorded.identity();
   }
 
-  /// clang writes no table of address ranges, which libdw's own look-up needs.
-  void index_units() {
-    for (Dwarf_Die* unit = nullptr;
-         (unit = dwfl_module_nextcu(module_, unit, &bias_)) != nullptr;) {
+  void add_names(std::vector<Symbol>& symbols) const {
+    const ElfNames names(module_);
+    for (Symbol& symbol : symbols) {
+      symbol.location.function = names.function_at(symbol.address - 1);
+      symbol.callee = names.import_called_before(symbol.address);
+    }
+  }
+
+  /// Goes through the units itself: clang writes no table of addresses, which libdw's search needs.
+  void add_lines(std::vector<Symbol>& symbols) const {
+    Dwarf_Addr bias = 0;
+    std::vector<WantedAddress> wanted;
+    for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module_, unit, &bias)) != nullptr;) {
       Dwarf_Addr base = 0;
       Dwarf_Addr begin = 0;
       Dwarf_Addr end = 0;
+      wanted.clear();
       for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &begin, &end)) > 0;) {
-        if (begin != 0) units_.emplace(begin, *unit);
+        // A return address belongs to the instruction after the call, perhaps on the next line.
+        for (auto at = std::ranges::upper_bound(symbols, begin + bias, {}, &Symbol::address);
+             begin != 0 && at != symbols.end() && at->address <= end + bias; ++at) {
+          // Every unit that uses a C++ template claims the one copy that the linker kept.
+          if (at->location.line == 0) wanted.push_back({at->address - 1 - bias, &*at});
+        }
       }
+      std::ranges::sort(wanted, {}, &WantedAddress::address);
+      if (!wanted.empty()) describe_in_unit(*unit, wanted);
     }
-  }
-
-  format::SourceLocation locate(Dwarf_Addr address) {
-    format::SourceLocation location{.function = symbol_at(address)};
-    const Dwarf_Addr in_dwarf = address - bias_;
-    const auto after = units_.upper_bound(in_dwarf);
-    if (after == units_.begin()) return location;
-    Dwarf_Die* unit = &std::prev(after)->second;
-    if (dwarf_haspc(unit, in_dwarf) != 1) return location;
-
-    if (std::optional<Dwarf_Die> function = innermost_function(unit, in_dwarf)) {
-      const std::string linkage = text_attribute(&*function, DW_AT_linkage_name);
-      const std::string plain = text_attribute(&*function, DW_AT_name);
-      const bool qualified = linkage.starts_with("_Z") || linkage.starts_with("__");
-      if (qualified || !plain.empty())
-        location.function = readable_name(qualified ? linkage : plain);
-    }
-    Dwarf_Line* line = dwarf_getsrc_die(unit, in_dwarf);
-    int number = 0;
-    const char* file = line == nullptr ? nullptr : dwarf_linesrc(line, nullptr, nullptr);
-    if (file != nullptr && dwarf_lineno(line, &number) == 0 && number > 0) {
-      const std::filesystem::path folder = text_attribute(unit, DW_AT_comp_dir);
-      location.file = (folder / file).lexically_normal();
-      location.line = static_cast<std::uint32_t>(number);
-    }
-    return location;
   }
 
  private:
-  std::string symbol_at(Dwarf_Addr address) {
-    GElf_Off offset = 0;
-    GElf_Sym symbol;
-    const char* name =
-        dwfl_module_addrinfo(module_, address, &offset, &symbol, nullptr, nullptr, nullptr);
-    // In a stripped binary the nearest symbol is usually another function's.
-    return name != nullptr && offset < symbol.st_size ? readable_name(name) : "";
-  }
-
   std::unique_ptr<Dwfl, void (*)(Dwfl*)> session_;
   Dwfl_Module* module_ = nullptr;
-  Dwarf_Addr bias_ = 0;
-  std::map<Dwarf_Addr, Dwarf_Die> units_;
 };
 
 }  // namespace
 
-std::optional<std::vector<format::SourceLocation>> locate(
-    const format::Module& module, const std::vector<std::uint64_t>& addresses) {
+std::optional<std::vector<Symbol>> locate(const format::Module& module,
+                                          const std::vector<std::uint64_t>& addresses) {
+  std::vector<Symbol> symbols;
+  symbols.reserve(addresses.size());
+  for (const std::uint64_t address : addresses) symbols.push_back({address});
+  // The lines of other code are never shown, and its debug files are slow to unpack or download.
+  const bool needs_lines = kind_of_module(module.path) == CodeKind::program;
   std::error_code ignored;
-  if (!std::filesystem::is_regular_file(module.path, ignored)) return std::nullopt;
-  Binary binary(module.path);
-  if (!binary.is(module)) return std::nullopt;
-  binary.index_units();
-  std::vector<format::SourceLocation> locations;
-  locations.reserve(addresses.size());
-  // A return address belongs to the instruction after the call, which may be on the next line.
-  for (const std::uint64_t address : addresses) locations.push_back(binary.locate(address - 1));
-  return locations;
+  if (std::filesystem::is_regular_file(module.path, ignored)) {
+    const Binary binary(module.path, needs_lines ? kWithDebugFiles : kWithoutDebugFiles);
+    if (binary.is(module)) {
+      binary.add_names(symbols);
+      if (needs_lines) binary.add_lines(symbols);
+      return symbols;
+    }
+  }
+  // The kernel's vDSO has no file, and a compute node's libc may not be this host's.
+  return needs_lines ? std::nullopt : std::optional(symbols);
 }
 
 }  // namespace parallax::store

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "store/parallel.h"
+#include "analysis/diagnosis/insides.h"
 #include "store/words.h"
 
 namespace parallax::diagnosis {
@@ -34,43 +34,6 @@ std::optional<double> trend(const std::vector<double>& values) {
   const bool steady =
       middle >= 0.95 * std::min(early, late) && middle <= 1.05 * std::max(early, late);
   return early > 0 && steady ? std::optional(late / early) : std::nullopt;
-}
-
-void add_counters(const Survey& survey, std::span<const SectionId> order,
-                  std::vector<CodeRegion>& regions) {
-  const Run& run = survey.run;
-  std::vector<CounterAmounts> amounts(survey.cells.size());
-  std::vector<Nanos> covered(survey.cells.size());
-  parallel_for(run.threads.size(), [&](std::size_t index) {
-    const auto thread = static_cast<std::uint32_t>(index);
-    match::SliceReader slices(run);
-    match::ThreadCalls calls(run, thread, kMaxTime, slices);
-    ChunkReader reader(run);
-    CounterLine line(run, run.threads[thread], reader);
-    for (std::optional<CellId> cell = thread;
-         calls.next() && (cell = survey.map.find(*cell, calls.call()));) {
-      const match::Call& call = calls.call();
-      const Span gap{std::max(survey.window.begin, call.span.begin - call.gap),
-                     std::min(survey.window.end, call.span.begin)};
-      if (gap.length() <= 0) continue;
-      amounts[*cell] += line.during(gap);
-      covered[*cell] += gap.length();
-    }
-  });
-  for (std::size_t index = 0; index < order.size(); ++index) {
-    CounterAmounts sum;
-    Nanos time = 0;
-    for (const CellId cell : survey.sections[order[index]].cells) {
-      sum += amounts[cell];
-      time += covered[cell];
-    }
-    if (ratio(time, regions[index].time) < 0.9) continue;
-    CounterTotals& totals = regions[index].counters;
-    totals = {sum.over(time, Counter::instructions), sum.over(time, Counter::cycles),
-              sum.over(time, Counter::l2_misses)};
-    if (totals.instructions && totals.cycles.value_or(0) != 0)
-      totals.instructions_per_cycle = ratio(*totals.instructions, *totals.cycles);
-  }
 }
 
 std::string drift_text(const Survey& survey, const Diagnosis& diagnosis, const Iterations& loop) {
@@ -200,6 +163,7 @@ CodeRegion describe_region(const Survey& survey, SectionId section) {
     if (phase.count != 0) means.push_back(phase.mean());
   }
   if (visits.count >= kEnoughIterations * region.ranks.size()) region.growth = trend(means);
+  describe_inside(survey, section, region);
   return region;
 }
 
@@ -207,7 +171,6 @@ void add_regions(const Survey& survey, Diagnosis& diagnosis) {
   const std::vector<SectionId> order = sections_by_time(survey);
   for (const SectionId section : order)
     diagnosis.regions.push_back(describe_region(survey, section));
-  if (has_counters(survey.run)) add_counters(survey, order, diagnosis.regions);
   diagnosis.iterations = find_loop(survey, order, diagnosis);
 }
 

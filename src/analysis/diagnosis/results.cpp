@@ -41,6 +41,7 @@ const char* name_of(Cause cause) {
                               "bandwidth",
                               "late_receiver",
                               "io",
+                              "memory",
                               "oversubscription",
                               "noise",
                               "deadlock"};

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "analysis/counters.h"
+#include "analysis/samples/hot_spot.h"
 
 namespace parallax {
 
@@ -55,6 +56,7 @@ struct CodeRegion {
   Nanos on_critical_path = 0;
   std::optional<double> growth;  ///< of a visit's length, from the loop's start to its end
   CounterTotals counters;
+  std::optional<HotSpot> hot_spot;
 };
 
 struct Iterations {
@@ -86,6 +88,7 @@ enum class Cause : std::uint8_t {
   bandwidth,
   late_receiver,
   io,
+  memory,
   oversubscription,
   noise,
   deadlock,
@@ -99,6 +102,9 @@ struct Finding {
   std::string headline;  ///< what happens, and where
   std::string evidence;
   std::string advice;
+  std::optional<HotSpot> hot_spot;
+  std::optional<SourceLocation>
+      region_location;  ///< what `location` was, if that is now the hot spot
 };
 
 /// A rank of a killed job, in a call that needs others.

@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/survey.h"
 
+#include "analysis/diagnosis/insides.h"
+
 namespace parallax::diagnosis {
 namespace {
 
@@ -191,8 +193,10 @@ class Surveyor {
 
 Survey survey_run(const Run& run, Span window, bool repair_clocks) {
   Surveyor surveyor(run, window, repair_clocks);
-  return surveyor.finish(match::walk(
+  Survey survey = surveyor.finish(match::walk(
       run, {repair_clocks, {[&](const match::Batch& batch) { surveyor.read(batch); }}}));
+  survey.insides = look_inside(survey);
+  return survey;
 }
 
 Visits Survey::visits(SectionId section) const {

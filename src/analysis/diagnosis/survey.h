@@ -47,6 +47,8 @@ struct Transfers {
   std::uint64_t bytes = 0;
 };
 
+struct Insides;
+
 struct Survey {
   const Run& run;
   Span window;
@@ -59,6 +61,7 @@ struct Survey {
   Blame blame;
   CriticalPath critical_path;
   match::WalkResult walk;
+  std::shared_ptr<const Insides> insides;  ///< null without samples and counters
 
   Rank rank_of(CellId cell) const { return run.threads[map.cells[cell].thread].rank; }
   const Place& place(PlaceId id) const { return map.places[id]; }

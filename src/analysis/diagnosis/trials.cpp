@@ -1,6 +1,8 @@
 #include "analysis/diagnosis/trials.h"
 
 #include "analysis/diagnosis/findings.h"
+#include "analysis/diagnosis/insides.h"
+#include "analysis/diagnosis/machine_findings.h"
 
 namespace parallax::diagnosis {
 namespace {
@@ -36,6 +38,7 @@ class Court {
     times_ = replay(survey_, scenarios_);
     for (const std::function<void()>& verdict : verdicts_) verdict();
     judge_balancing();
+    add_machine_findings(survey_, findings_);
     return {times_[1], std::move(findings_)};
   }
 
@@ -154,7 +157,9 @@ class Court {
         noise += std::exchange(varying, 0);
       }
       keep(alone + joint + varying, [&] {
-        Finding finding = imbalance_finding(survey_, suspect, varying > 2 * (alone + joint));
+        const bool moves = varying > 2 * (alone + joint);
+        Finding finding = imbalance_finding(survey_, suspect, moves);
+        explain_inside(survey_, suspect, moves || suspect.serial, finding);
         if (joint > alone / 5)
           finding.evidence += " The full gain needs the other uneven regions cured too.";
         return finding;

@@ -1,10 +1,14 @@
 #include "export/csv/writer.h"
 
+#include <fmt/core.h>
+
 #include <charconv>
 #include <map>
+#include <set>
 
 #include "export/output.h"
 #include "export/part_names.h"
+#include "export/sample_walk.h"
 #include "export/walk.h"
 
 namespace parallax::exporting::csv {
@@ -53,6 +57,10 @@ class Line {
     *end_++ = ',';
     return *this;
   }
+  Line& drop_comma() {
+    --end_;
+    return *this;
+  }
   char* end() const { return end_; }
 
  private:
@@ -72,7 +80,10 @@ class Table {
       sites_.push_back(field(is_address ? site_text(site) : site.function) + field(site.file) +
                        field(site.line == 0 ? "" : std::to_string(site.line)));
     }
-    for (const EventType& type : run.event_types) types_[type.id] = field(type.name);
+    for (const EventType& type : run.event_types) {
+      types_[type.id] = field(type.name);
+      if (type.meaning == format::Meaning::real) reals_.insert(type.id);
+    }
     output_.buffer() = kHeader;
   }
 
@@ -83,6 +94,8 @@ class Table {
     for (TableWalk<ValueRow> values(selection_, thread, reader_); values.peek(); values.pop()) {
       add_value(*values.peek());
     }
+    for_each_sample(selection_, thread, reader_,
+                    [&](const auto& sample, auto frames) { add_sample(sample, frames); });
   }
 
   void finish() { output_.finish(); }
@@ -145,8 +158,21 @@ class Table {
     const auto [type, is_new] = types_.try_emplace(row.type);
     if (is_new) type->second = field("type " + std::to_string(row.type));
     Line line = begin("value,", type->second, ",,,,", {row.time, row.time});
-    line.text(",,,,,,,,,").number(row.value);
-    end(Line(line.end() - 1));
+    line.text(",,,,,,,,,");
+    if (reals_.contains(row.type)) {
+      return end(line.text(fmt::format("{}", std::bit_cast<double>(row.value))));
+    }
+    end(line.number(row.value).drop_comma());
+  }
+
+  void add_sample(const SampleChunk::Sample& sample, std::span<const SampledFrame> frames) {
+    std::string stack;
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+      stack += (stack.empty() ? "" : ";") + frame->location(selection_.run()).function;
+    }
+    Line line = begin("sample,", field(stack) + field(activity_name(sample.activity)),
+                      sites_[frames.front().site], {sample.time, sample.time});
+    end(line.text(",,,,,,,,,").time(sample.weight).drop_comma());
   }
 
   Line begin(std::string_view record, std::string_view name, std::string_view site, Span span) {
@@ -172,6 +198,7 @@ class Table {
   std::vector<std::string> regions_;
   std::vector<std::string> sites_;
   std::map<std::uint64_t, std::string> types_;
+  std::set<std::uint64_t> reals_;
   std::map<CommKey, std::uint64_t> comms_{{kWorldComm, 0}};
   std::string start_;
   std::string record_;
@@ -196,7 +223,10 @@ bool wrote(const Path& output) {
 }  // namespace
 
 Exporter exporter() {
-  return {"csv", single_file, wrote, write};
+  return {
+      "csv", single_file,
+      wrote, write,
+      true,  "Samples are written with their functions, but without counters or callers' lines."};
 }
 
 }  // namespace parallax::exporting::csv

@@ -2,6 +2,7 @@
 
 #include <atomic>
 
+#include "export/sample_walk.h"
 #include "export/walk.h"
 #include "format/archive.h"
 #include "store/parallel.h"
@@ -26,7 +27,7 @@ void write_definitions(const Run& run, RunWriter& writer) {
     }
     auto& [number, symbols] = modules[site.module];
     if (number == 0) number = static_cast<std::uint32_t>(modules.size());
-    symbols.symbols.push_back({site.address, site});
+    symbols.symbols.push_back({site.address, site, site.inlined_into, site.callee});
     sites.sites.push_back({number, site.address});
   }
   for (auto& [path, module] : modules) {
@@ -71,6 +72,8 @@ class ThreadCopier {
     copy_table<StateRow>();
     copy_table<ValueRow>();
     copy_table<MessageRow>();
+    for_each_sample_chunk(selection_, thread_, reader_,
+                          [&](const SampleChunk& chunk) { writer_.add(chunk); });
 
     format::ThreadStateRecord& state = writer_.state();
     state.fate = selection_.fate(thread_);

@@ -190,7 +190,8 @@ class DefinitionWriter {
       check(OTF2_GlobalDefWriter_WriteMetricMember(
           writer_, metric.ref, text(metric.name), text(meaning), OTF2_METRIC_TYPE_OTHER,
           metric.is_counter() ? OTF2_METRIC_ACCUMULATED_START : OTF2_METRIC_ABSOLUTE_POINT,
-          OTF2_TYPE_UINT64, OTF2_BASE_DECIMAL, 0, text("#")));
+          metric.meaning == format::Meaning::real ? OTF2_TYPE_DOUBLE : OTF2_TYPE_UINT64,
+          OTF2_BASE_DECIMAL, 0, text("#")));
       check(OTF2_GlobalDefWriter_WriteMetricClass(
           writer_, metric.ref, 1, &metric.ref, OTF2_METRIC_ASYNCHRONOUS, OTF2_RECORDER_KIND_CPU));
     }

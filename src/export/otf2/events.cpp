@@ -87,7 +87,8 @@ class EventWriter {
          values_.pop()) {
       const Metric& metric = context_.inventory.metrics().at(row->type);
       if (totals_.size() <= metric.ref) totals_.resize(metric.ref + 1);
-      const OTF2_Type type = OTF2_TYPE_UINT64;
+      const OTF2_Type type =
+          metric.meaning == format::Meaning::real ? OTF2_TYPE_DOUBLE : OTF2_TYPE_UINT64;
       const OTF2_MetricValue value{
           .unsigned_int = metric.is_counter() ? totals_[metric.ref] += row->value : row->value};
       time_ = std::max(time_, row->time);

@@ -44,7 +44,7 @@ Inventory::Inventory(const Selection& selection) : selection_(selection) {
     const auto used = metrics_.find(type.id);
     if (used == metrics_.end() || type.meaning == format::Meaning::state) continue;
     used->second.name = type.name;
-    used->second.meaning = std::min(type.meaning, format::Meaning::l2_misses);
+    used->second.meaning = type.meaning;
   }
 }
 

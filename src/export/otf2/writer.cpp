@@ -121,7 +121,8 @@ void write(const Selection& selection, const Path& anchor, Progress& progress) {
 }  // namespace
 
 Exporter exporter() {
-  return {"otf2", outputs, wrote, write};
+  return {"otf2", outputs, wrote,
+          write,  true,    "Samples are left out. --to parallax keeps them whole."};
 }
 
 }  // namespace parallax::exporting::otf2

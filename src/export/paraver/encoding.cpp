@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "export/part_names.h"
 #include "foreign/extrae.h"
 
@@ -119,9 +121,10 @@ void Encoding::number_value_types() {
     const std::uint64_t id = type.meaning == Meaning::instructions ? kInstructions
                              : type.meaning == Meaning::cycles     ? kCycles
                              : type.meaning == Meaning::l2_misses  ? kL2DataMisses
-                             : type.meaning == Meaning::counter    ? next_counter++
+                             : type.meaning >= Meaning::counter    ? next_counter++
                                                                    : next_event++;
     value_types_[type.id] = id;
+    if (type.meaning == Meaning::real) reals_.insert(type.id);
     pcf_.adopt(id, type);
   }
 }
@@ -129,6 +132,26 @@ void Encoding::number_value_types() {
 std::optional<std::uint64_t> Encoding::value_type(std::uint64_t id) const {
   const auto found = value_types_.find(id);
   return found == value_types_.end() ? std::nullopt : std::optional(found->second);
+}
+
+std::uint64_t Encoding::value_of(const ValueRow& row) const {
+  if (!reals_.contains(row.type)) return row.value;
+  const auto real = std::bit_cast<double>(row.value);
+  return real > 0 ? std::llround(std::min(real, 9e18)) : 0;
+}
+
+std::uint64_t Encoding::sampled(SampledFrame frame, std::size_t depth) {
+  const std::uint64_t value =
+      sampled_.try_emplace({frame.site, frame.level}, sampled_.size() + 1).first->second;
+  const std::string level = depth == 0 ? "" : fmt::format(" (depth {})", depth);
+  auto& functions = pcf_.define(kSampled + depth, "Sampled functions" + level).labels;
+  if (functions.contains(value)) return value;
+  const SourceLocation place = frame.location(run_);
+  functions.insert({{0, "End"}, {value, place.function.empty() ? "Unresolved" : place.function}});
+  pcf_.define(kSampledLine + depth, "Sampled line functions" + level)
+      .labels.insert(
+          {{0, "End"}, {value, line_label(place.file, place.line, run_.sites[frame.site].module)}});
+  return value;
 }
 
 std::uint64_t Encoding::communicator(CommKey key, std::uint32_t world) {

@@ -1,7 +1,10 @@
 // The states and events that stand for a run's regions, sites and counters.
 #pragma once
 
+#include <set>
+
 #include "export/paraver/pcf.h"
+#include "export/sample_walk.h"
 
 namespace parallax::exporting::paraver {
 
@@ -27,6 +30,10 @@ class Encoding {
   std::uint64_t site(SiteId site);
   /// The type under which the run's own events of type `id` go, if they do.
   std::optional<std::uint64_t> value_type(std::uint64_t id) const;
+  /// Paraver has only whole numbers from 0, so a named value is rounded.
+  std::uint64_t value_of(const ValueRow& row) const;
+  /// The value of both of a sampled frame's events.
+  std::uint64_t sampled(SampledFrame frame, std::size_t depth);
   /// Small numbers, as Extrae has them. The world is 1.
   std::uint64_t communicator(CommKey key, std::uint32_t world);
 
@@ -40,6 +47,8 @@ class Encoding {
   std::vector<RegionCode> regions_;
   std::vector<bool> named_sites_;
   std::map<std::uint64_t, std::uint64_t> value_types_;
+  std::set<std::uint64_t> reals_;
+  std::map<std::pair<SiteId, std::uint32_t>, std::uint64_t> sampled_;
   std::map<CommKey, std::uint64_t> communicators_;
 };
 

@@ -4,6 +4,7 @@
 
 #include "export/output.h"
 #include "foreign/extrae.h"
+#include "foreign/meanings.h"
 #include "store/words.h"
 
 namespace parallax::exporting::paraver {
@@ -32,10 +33,16 @@ void write_type(std::uint64_t id, const Pcf::Type& type, std::string& out) {
 /// Readers know a counter by its name.
 std::string counter_name(const EventType& type) {
   if (type.name.find("PAPI_") != std::string::npos) return type.name;
-  const char* usual = type.meaning == Meaning::instructions ? "PAPI_TOT_INS"
-                      : type.meaning == Meaning::cycles     ? "PAPI_TOT_CYC"
-                      : type.meaning == Meaning::l2_misses  ? "PAPI_L2_DCM"
-                                                            : nullptr;
+  if (type.meaning >= Meaning::cpu_time) {
+    const std::string mark =
+        fmt::format("[{}]", foreign::kMeaningDescriptions[static_cast<std::size_t>(type.meaning)]);
+    return type.name.ends_with(mark) ? type.name : type.name + " " + mark;
+  }
+  const char* usual = type.meaning == Meaning::instructions        ? "PAPI_TOT_INS"
+                      : type.meaning == Meaning::cycles            ? "PAPI_TOT_CYC"
+                      : type.meaning == Meaning::l2_misses         ? "PAPI_L2_DCM"
+                      : type.meaning == Meaning::last_level_misses ? "PAPI_L3_TCM"
+                                                                   : nullptr;
   return usual == nullptr ? type.name : fmt::format("{} [{}]", usual, type.name);
 }
 
@@ -59,7 +66,7 @@ void Pcf::adopt(std::uint64_t id, const EventType& type) {
   }
   const std::string name = counter_name(type);
   Type& own = define(id, name.empty() ? fmt::format("Type {}", id) : name);
-  own.is_counter = type.meaning != Meaning::event;
+  own.is_counter = type.meaning >= Meaning::counter;
   for (const auto& [value, text] : type.labels) own.labels.try_emplace(value, text);
 }
 

@@ -50,6 +50,7 @@ class ThreadTranslator {
       CallWalk calls(selection, *thread, reader, &loose_ends);
       while (const Step* step = calls.next()) write_step(*step);
       write_values(*thread, reader);
+      write_samples(*thread, reader);
     }
     switch_state(life.end, kNotCreated);
     const Fate fate = thread == nullptr ? Fate::ended : selection.fate(*thread);
@@ -169,13 +170,28 @@ class ThreadTranslator {
       const std::optional<std::uint64_t> type = encoding_.value_type(row.type);
       if (!type) continue;
       if (row.time == line_time && type != first_type) {
-        body_.also(*type, row.value);
+        body_.also(*type, encoding_.value_of(row));
         continue;
       }
-      body_.event(index_, row.time, *type, row.value);
+      body_.event(index_, row.time, *type, encoding_.value_of(row));
       line_time = row.time;
       first_type = *type;
     }
+  }
+
+  /// Like Extrae's, they show only computing.
+  void write_samples(const Thread& thread, ChunkReader& reader) {
+    for_each_sample(draft_.selection, thread, reader,
+                    [&](const SampleChunk::Sample& sample, std::span<const SampledFrame> frames) {
+                      if (sample.activity != Activity::compute) return;
+                      for (std::size_t depth = 0; depth < std::min(frames.size(), kSampledLevels);
+                           ++depth) {
+                        const std::uint64_t value = encoding_.sampled(frames[depth], depth);
+                        depth == 0 ? body_.event(index_, sample.time, kSampled, value)
+                                   : body_.also(kSampled + depth, value);
+                        body_.also(kSampledLine + depth, value);
+                      }
+                    });
   }
 
   const Draft& draft_;

@@ -48,7 +48,14 @@ void write(const Selection& selection, const Path& path, Progress& progress) {
 }  // namespace
 
 Exporter exporter() {
-  return {"prv", outputs, wrote, write};
+  return {"prv",
+          outputs,
+          wrote,
+          write,
+          true,
+          "Only the samples of computing are written, without their counters or the time that each "
+          "stands for.",
+          "Named values are rounded to whole numbers, and negative ones become 0."};
 }
 
 }  // namespace parallax::exporting::paraver

@@ -5,6 +5,7 @@
 #include "export/output.h"
 #include "export/part_names.h"
 #include "export/perfetto/protobuf.h"
+#include "export/sample_walk.h"
 #include "export/walk.h"
 #include "format/totals.h"
 #include "store/messages.h"
@@ -24,8 +25,8 @@ constexpr int kPid = 1, kTid = 2, kThreadName = 5, kProcessName = 6;
 }  // namespace track
 namespace event {
 constexpr int kCategory = 3, kArgument = 4, kType = 9, kName = 10, kTrack = 11, kOwnName = 23,
-              kCounterValue = 30, kSource = 34, kFlow = 47, kFlowEnd = 48;
-constexpr int kArgumentName = 1, kArgumentValue = 3;
+              kCounterValue = 30, kSource = 34, kRealValue = 44, kFlow = 47, kFlowEnd = 48;
+constexpr int kArgumentName = 1, kArgumentValue = 3, kArgumentText = 6;
 enum Type { begin = 1, end = 2, instant = 3, counter = 4 };
 }  // namespace event
 namespace interned {
@@ -35,7 +36,7 @@ constexpr int kId = 1, kText = 2, kFunction = 3, kLine = 4;
 
 /// Interned numbers count from 1. The names of regions follow these.
 enum Name : std::uint8_t { kSend = 1, kReceive, kNotRecorded, kFirstRegion };
-enum Argument : std::uint8_t { kPeer = 1, kTag, kBytes, kPolls, kPollingTime, kUnfinished };
+enum Argument : std::uint8_t { kPeer = 1, kTag, kBytes, kPolls, kPollingTime, kUnfinished, kStack };
 
 constexpr std::uint64_t kNotesTrack = 1;
 
@@ -83,6 +84,7 @@ class Trace {
       if (step->kind != Step::Kind::enter) add_event(step->span.end, track, event::end, [] {});
     }
     add_values(thread, track);
+    add_samples(thread, track);
   }
 
   /// An arrow from a mark in the sending call to one in the call that completes the receive.
@@ -156,7 +158,8 @@ class Trace {
     }
     for (const char* name : {"send", "receive", "not recorded"}) intern(interned::kNames, name);
     for (const Region& region : run_.regions) intern(interned::kNames, region.name);
-    for (const char* name : {"peer", "tag", "bytes", "failed_polls", "polling_ns", "unfinished"}) {
+    for (const char* name :
+         {"peer", "tag", "bytes", "failed_polls", "polling_ns", "unfinished", "stack"}) {
       intern(interned::kArgumentNames, name);
     }
     for (SiteId id = 1; id < run_.sites.size(); ++id) {
@@ -235,8 +238,37 @@ class Trace {
       const bool is_counter = type != nullptr && type->meaning >= format::Meaning::counter;
       if (is_counter && row.value >= kMaxReading) continue;
       value = is_counter ? value + row.value : row.value;
-      add_event(row.time, uuid, event::counter, [&] { out_.number(event::kCounterValue, value); });
+      add_event(row.time, uuid, event::counter, [&] {
+        type != nullptr && type->meaning == format::Meaning::real
+            ? out_.fixed64(event::kRealValue, value)
+            : out_.number(event::kCounterValue, value);
+      });
     }
+  }
+
+  void add_samples(const Thread& thread, std::uint64_t parent) {
+    if (thread.samples.empty()) return;
+    const std::uint64_t uuid = next_track_++;
+    add_packet(0, packet::kTrack, [&] {
+      out_.number(track::kUuid, uuid);
+      out_.number(track::kParent, parent);
+      out_.text(track::kName, "samples");
+    });
+    for_each_sample(selection_, thread, reader_,
+                    [&](const SampleChunk::Sample& sample, std::span<const SampledFrame> frames) {
+                      std::string stack;
+                      for (const SampledFrame& frame : frames)
+                        stack += site_text({frame.location(run_)}) + "\n";
+                      add_event(sample.time, uuid, event::instant, [&] {
+                        out_.text(event::kOwnName, frames.front().location(run_).function);
+                        out_.number(event::kCategory,
+                                    static_cast<std::uint64_t>(sample.activity) + 1);
+                        out_.message(event::kArgument, [&] {
+                          out_.number(event::kArgumentName, kStack);
+                          out_.text(event::kArgumentText, stack);
+                        });
+                      });
+                    });
   }
 
   const Selection& selection_;
@@ -277,7 +309,9 @@ bool wrote(const Path& output) {
 }  // namespace
 
 Exporter exporter() {
-  return {"perfetto", single_file, wrote, write};
+  return {"perfetto", single_file,
+          wrote,      write,
+          true,       "Samples are written with their stacks, but without their counters."};
 }
 
 }  // namespace parallax::exporting::perfetto

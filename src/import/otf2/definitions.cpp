@@ -144,7 +144,9 @@ void define_metrics(const Raw& raw, Definitions& definitions) {
     if (definitions.dialect == Dialect::parallax && named != foreign::kMeaningDescriptions.end()) {
       type.meaning = static_cast<Meaning>(named - foreign::kMeaningDescriptions.begin());
     }
-    if (member.type == OTF2_TYPE_DOUBLE && type.meaning <= Meaning::counter) {
+    if (type.meaning == Meaning::real) {
+      info.keeps_bits = true;
+    } else if (member.type == OTF2_TYPE_DOUBLE && type.meaning <= Meaning::counter) {
       info.scale = 1000;
       type.name += " (thousandths)";
     }

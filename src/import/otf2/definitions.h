@@ -43,7 +43,8 @@ struct MetricInfo {
   enum class Reading { total, amount, level };
   std::uint32_t type = 0;  ///< an index into Definitions::event_types
   Reading reading = Reading::level;
-  double scale = 1;  ///< for floating-point values, which are stored as whole numbers
+  double scale = 1;         ///< for floating-point values, which are stored as whole numbers
+  bool keeps_bits = false;  ///< but not a named value that Parallax exported
 };
 
 struct Location {

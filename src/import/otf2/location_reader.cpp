@@ -80,7 +80,9 @@ void LocationReader::read_metrics(OTF2_MetricRef ref, std::span<const OTF2_Type>
   totals.resize(types.size());
   for (std::size_t index = 0; index < types.size(); ++index) {
     const MetricInfo& member = (*members)[index];
-    const std::int64_t reading = whole_number(types[index], values[index], member.scale);
+    const std::int64_t reading = member.keeps_bits
+                                     ? values[index].signed_int
+                                     : whole_number(types[index], values[index], member.scale);
     auto value = static_cast<std::uint64_t>(reading);
     if (member.reading == MetricInfo::Reading::total) {
       // The difference holds across a wrap at 64 bits.

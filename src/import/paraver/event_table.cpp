@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "foreign/extrae.h"
+#include "foreign/meanings.h"
 #include "format/archive.h"
 #include "store/words.h"
 
@@ -81,6 +82,13 @@ Meaning counter_meaning(std::string_view name) {
   if (has({"PAPI_TOT_CYC", "(Total cycles)"})) return Meaning::cycles;
   if (has({"PAPI_L2_DCM", "PAPI_L2_TCM", "(L2D cache misses)", "(L2 cache misses)"})) {
     return Meaning::l2_misses;
+  }
+  if (has({"PAPI_L3_TCM", "(L3 cache misses)"})) return Meaning::last_level_misses;
+  for (auto index = static_cast<std::size_t>(Meaning::cpu_time);
+       index < foreign::kMeaningDescriptions.size(); ++index) {
+    if (name.ends_with(fmt::format("[{}]", foreign::kMeaningDescriptions[index]))) {
+      return static_cast<Meaning>(index);
+    }
   }
   return Meaning::counter;
 }

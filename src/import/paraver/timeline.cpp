@@ -3,6 +3,7 @@
 #include "import/paraver/boundary.h"
 #include "import/paraver/message_ends.h"
 #include "import/paraver/region_stack.h"
+#include "import/paraver/samples.h"
 #include "import/paraver/state_line.h"
 
 namespace parallax::import::paraver {
@@ -26,6 +27,7 @@ class Timeline {
         vocabulary_(trace.names, trace.table, writer),
         events_(trace.records.events, thread),
         values_(writer, thread),
+        samples_(trace.table, writer, out),
         states_(trace.records, writer, thread, tally_),
         messages_(trace.header, trace.records, writer, thread, tally_),
         collectives_(trace.header, trace.records, trace.collectives, thread, tally_),
@@ -81,6 +83,7 @@ class Timeline {
   [[gnu::always_inline]] EventTable::Type keep(const EventRow& event) {
     const EventTable::Type type = trace_.table.decode(event.code);
     values_.add({event.time, type.id, event.value});
+    samples_.see({event.time, type.id, event.value});
     return type;
   }
 
@@ -273,6 +276,7 @@ class Timeline {
     }
     end_filler();
     tally_.add(Oddity::begin_without_end, regions_.size());
+    samples_.finish();
     out_.end(life_.end);
     for (; !events_.done(); events_.advance()) keep(events_.row());
     values_.flush();
@@ -292,6 +296,7 @@ class Timeline {
   Vocabulary vocabulary_;
   Spill<EventRow>::Reader events_;
   SideTrack<ValueRow> values_;
+  ThreadSamples samples_;
   StateLine states_;
   MessageEnds messages_;
   ThreadCollectives collectives_;

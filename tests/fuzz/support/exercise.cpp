@@ -42,7 +42,7 @@ void exercise_run(const Path& path) {
       profile_text(breakdown, {view}, {});
     }
     events_text(events, {});
-    profile_json(breakdown, events, true);
+    profile_json(breakdown, events, {}, true);
   } catch (const Error&) {
   }
 }

@@ -1,0 +1,24 @@
+// Estimates how much of a stretch of computation goes to files and to the memory system.
+#pragma once
+
+#include "analysis/samples/inside.h"
+
+namespace parallax {
+
+/// The part of `inside` whose samples were calling a library's function for files, or for memory.
+Inside in_file_calls(const CodeTable& code, const Inside& inside);
+Inside in_allocator(const CodeTable& code, const Inside& inside);
+
+/// In system calls on files or, if that is more, in the libraries that format and buffer them.
+Nanos file_time(const CodeTable& code, const Inside& inside);
+
+/// The least that `faults` page faults take.
+Nanos fault_time(double faults);
+
+/// Off the processor, for pages that had to come from a disk.
+Nanos paging_time(const Inside& inside);
+
+/// The share of the cycles that go to waiting for memory; 0 unless caches are clearly used badly.
+double stalled_share(const CounterTotals& counters);
+
+}  // namespace parallax

@@ -1,0 +1,175 @@
+#include "store/dwarf_unit.h"
+
+#include <dwarf.h>
+
+#include <filesystem>
+#include <map>
+
+namespace parallax::store {
+namespace {
+
+std::string text_attribute(Dwarf_Die* die, unsigned name) {
+  Dwarf_Attribute attribute;
+  const char* text = dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+  return text == nullptr ? "" : text;
+}
+
+std::optional<Dwarf_Word> number_attribute(Dwarf_Die* die, unsigned name) {
+  Dwarf_Attribute attribute;
+  Dwarf_Word number = 0;
+  if (dwarf_formudata(dwarf_attr_integrate(die, name, &attribute), &number) != 0) return {};
+  return number;
+}
+
+class UnitWalk {
+ public:
+  UnitWalk(Dwarf_Die unit, std::span<const WantedAddress> wanted)
+      : unit_(unit),
+        wanted_(wanted),
+        innermost_(wanted.size(), kNone),
+        folder_(text_attribute(&unit_, DW_AT_comp_dir)) {
+    std::size_t count = 0;
+    if (dwarf_getsrcfiles(&unit_, &files_, &count) != 0) files_ = nullptr;
+    walk(&unit_, kNone, 0);
+  }
+
+  void describe() {
+    for (std::size_t index = 0; index < wanted_.size(); ++index) {
+      Symbol& symbol = *wanted_[index].symbol;
+      Dwarf_Line* line = dwarf_getsrc_die(&unit_, wanted_[index].address);
+      if (int number = 0; line != nullptr && dwarf_lineno(line, &number) == 0) {
+        set_line(symbol.location, dwarf_linesrc(line, nullptr, nullptr), number);
+      }
+      symbol.inlined_into.clear();
+      std::size_t scope = innermost_[index];
+      if (scope == kNone) continue;
+      if (!name_of(scope).empty()) symbol.location.function = name_of(scope);
+      for (; scopes_[scope].inlined && scopes_[scope].outer != kNone;
+           scope = scopes_[scope].outer) {
+        // clang wraps the body of a parallel region in a second function.
+        if (is_outlined(scope) && is_outlined(scopes_[scope].outer)) continue;
+        format::SourceLocation& call = symbol.inlined_into.emplace_back();
+        call.function = name_of(scopes_[scope].outer);
+        Dwarf_Die* die = &scopes_[scope].die;
+        set_line(call, file_in(die, DW_AT_call_file),
+                 number_attribute(die, DW_AT_call_line).value_or(0));
+      }
+    }
+  }
+
+ private:
+  static constexpr std::size_t kNone = ~std::size_t{0};
+  /// A function, or an inlined call of one.
+  struct Scope {
+    Dwarf_Die die;
+    std::size_t outer = kNone;
+    bool inlined = false;
+    std::optional<std::string> name;
+  };
+
+  /// libdw's own search does not look inside Fortran's modules and contained procedures.
+  void walk(Dwarf_Die* parent, std::size_t outer, int depth) {
+    constexpr int kMaxDepth = 200;
+    Dwarf_Die die;
+    if (depth > kMaxDepth || dwarf_child(parent, &die) != 0) return;
+    do {
+      const int tag = dwarf_tag(&die);
+      const bool inlined = tag == DW_TAG_inlined_subroutine;
+      if (!inlined && tag != DW_TAG_subprogram) {
+        walk(&die, outer, depth + 1);
+      } else if (dwarf_hasattr(&die, DW_AT_declaration) == 0 &&
+                 (claim(&die, scopes_.size()) || !inlined)) {
+        scopes_.push_back({die, outer, inlined});
+        walk(&die, scopes_.size() - 1, depth + 1);
+      }
+    } while (dwarf_siblingof(&die, &die) == 0);
+  }
+
+  /// Gives `scope` the wanted addresses that `die` holds. Returns whether there are any.
+  bool claim(Dwarf_Die* die, std::size_t scope) {
+    bool any = false;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr begin = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(die, next, &base, &begin, &end)) > 0;) {
+      // The linker moves functions that it has discarded to address 0.
+      if (begin == 0) continue;
+      for (auto at = std::ranges::lower_bound(wanted_, begin, {}, &WantedAddress::address);
+           at != wanted_.end() && at->address < end; ++at) {
+        innermost_[at - wanted_.begin()] = scope;
+        any = true;
+      }
+    }
+    return any;
+  }
+
+  bool is_outlined(std::size_t scope) {
+    return is_outlined_symbol(text_attribute(&scopes_[scope].die, DW_AT_name));
+  }
+
+  const std::string& name_of(std::size_t scope) {
+    std::optional<std::string>& name = scopes_[scope].name;
+    if (name) return *name;
+    if (const std::size_t home = is_outlined(scope) ? home_of(scope) : kNone; home != kNone) {
+      return name.emplace(name_of(home));
+    }
+    const std::string linkage = text_attribute(&scopes_[scope].die, DW_AT_linkage_name);
+    const std::string plain = text_attribute(&scopes_[scope].die, DW_AT_name);
+    if (linkage.starts_with("_Z") || linkage.find("_MOD_") != std::string::npos) {
+      return name.emplace(readable_name(linkage));
+    }
+    if (plain == "operator()") return name.emplace("{lambda}");
+    return name.emplace(is_outlined(scope) || plain == "MAIN__" ? readable_name(plain) : plain);
+  }
+
+  /// The function out of which the compiler cut an OpenMP region. gcc nests the two. clang 14 tells
+  /// only the line, so it is the last function that starts before that.
+  std::size_t home_of(std::size_t outlined) {
+    const Scope& scope = scopes_[outlined];
+    if (scope.outer != kNone && !scope.inlined) return scope.outer;
+    const auto start_of = [&](std::size_t index) {
+      return std::pair(number_attribute(&scopes_[index].die, DW_AT_decl_file),
+                       number_attribute(&scopes_[index].die, DW_AT_decl_line));
+    };
+    const auto region = start_of(outlined);
+    std::size_t home = kNone;
+    for (std::size_t index = 0; region.second && index < scopes_.size(); ++index) {
+      const auto start = start_of(index);
+      if (start.first != region.first || start > region || is_outlined(index) ||
+          text_attribute(&scopes_[index].die, DW_AT_name) == "operator()") {
+        continue;
+      }
+      if (home == kNone || start > start_of(home)) home = index;
+    }
+    return home;
+  }
+
+  const char* file_in(Dwarf_Die* die, unsigned attribute) const {
+    const std::optional<Dwarf_Word> number = number_attribute(die, attribute);
+    return number ? dwarf_filesrc(files_, *number, nullptr, nullptr) : nullptr;
+  }
+
+  void set_line(format::SourceLocation& location, const char* file, std::uint64_t line) {
+    if (file == nullptr || line == 0) return;
+    std::string& path = paths_[file];
+    if (path.empty()) path = (folder_ / file).lexically_normal();
+    location.file = path;
+    location.line = static_cast<std::uint32_t>(line);
+  }
+
+  Dwarf_Die unit_;
+  std::span<const WantedAddress> wanted_;
+  std::vector<std::size_t> innermost_;  ///< the scope of each wanted address
+  std::vector<Scope> scopes_;
+  std::filesystem::path folder_;
+  Dwarf_Files* files_ = nullptr;
+  std::map<const char*, std::string> paths_;
+};
+
+}  // namespace
+
+void describe_in_unit(Dwarf_Die unit, std::span<const WantedAddress> wanted) {
+  UnitWalk(unit, wanted).describe();
+}
+
+}  // namespace parallax::store
