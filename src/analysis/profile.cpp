@@ -25,9 +25,6 @@ class Sums {
     sum.count += total.count;
     sum.amount += total.amount;
   }
-  void add_time(RegionId region, SiteId site, std::uint64_t count, Nanos time) {
-    add({TotalKind::calls, region, site, 0, count, static_cast<std::uint64_t>(time)});
-  }
   template <class Visit>
   void for_each(Visit visit) const {
     for (const auto& [key, total] : sums_) visit(total);
@@ -44,26 +41,6 @@ class Sums {
   tsl::robin_map<Key, Total, Hash> sums_;
 };
 
-/// Charges the time between rows to the innermost open region.
-void add_open_regions(const CallChunk& chunk, Span window, std::vector<format::OpUse>& uses,
-                      Sums& sums) {
-  if (!has_nesting(chunk)) return;
-  for (const auto& [region, site] : reaching_into(chunk, window)) sums.add_time(region, site, 1, 0);
-  std::vector<format::OpUse> inherited(chunk.open.size() + 1);  // the first is "no region"
-  std::vector<format::OpUse*> stack;
-  stack.reserve(inherited.size());
-  for (format::OpUse& use : inherited) stack.push_back(&use);
-  walk_regions(
-      chunk, window, std::move(stack),
-      [&](format::OpUse*, std::uint32_t op, bool) { return &uses[op]; },
-      [](format::OpUse*, std::uint32_t, format::OpUse) {},
-      [](format::OpUse* open, Nanos time) { open->time += time; });
-  for (std::size_t depth = 0; depth < chunk.open.size(); ++depth) {
-    const Nanos self = inherited[depth + 1].time;
-    if (self != 0) sums.add_time(chunk.open[depth].region, chunk.open[depth].site, 0, self);
-  }
-}
-
 void add_timeline(const Run& run, const Thread& thread, Span window, Sums& sums) {
   std::mutex mutex;
   for_each_chunk_batch(thread, window, [&](std::span<const ChunkRef> batch) {
@@ -73,9 +50,7 @@ void add_timeline(const Run& run, const Thread& thread, Span window, Sums& sums)
     Sums own;
     for (const ChunkRef& ref : batch) {
       reader.read(thread, ref, chunk);
-      format::count_uses(chunk, window, uses);
-      add_open_regions(chunk, window, uses, own);
-      format::for_each_total(chunk, uses, [&](const Total& total) { own.add(total); });
+      sum_chunk(chunk, window, uses, [&](const Total& total) { own.add(total); });
     }
     const std::lock_guard lock(mutex);
     own.for_each([&](const Total& total) { sums.add(total); });

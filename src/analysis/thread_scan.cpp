@@ -68,19 +68,4 @@ void for_each_chunk_batch(const Thread& thread, Span window,
   });
 }
 
-std::vector<CallChunk::OpenRegion> reaching_into(const CallChunk& chunk, Span window) {
-  if (window.begin <= chunk.span.begin || window.begin > chunk.span.end) return {};
-  std::vector<CallChunk::OpenRegion> open = chunk.open;
-  for (std::size_t row = 0; row < chunk.rows() && chunk.begin[row] < window.begin; ++row) {
-    const Op& op = chunk.ops[chunk.op[row]];
-    if (op.form == Form::enter) open.push_back({op.region, op.site});
-    if (op.form == Form::leave && !open.empty()) open.pop_back();
-  }
-  return open;
-}
-
-bool has_nesting(const CallChunk& chunk) {
-  return !chunk.open.empty() || std::ranges::count(chunk.ops, Form::enter, &Op::form) != 0;
-}
-
 }  // namespace parallax

@@ -24,7 +24,8 @@ Window mpi_window(const Run& run) {
   for (const Process& process : run.processes) {
     if (process.init) span.begin = std::min(span.begin, process.init->end);
     if (process.finalize) span.end = std::max(span.end, process.finalize->begin);
-    const bool computes = process.recorded() && run.threads[process.first_thread].is_cpu;
+    const bool computes = process.recorded() && (run.threads[process.first_thread].is_cpu ||
+                                                 run.threads[process.first_thread].stands_by);
     all_finalized &= !computes || process.finalize.has_value();
   }
   all_finalized &= std::ranges::any_of(

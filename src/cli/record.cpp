@@ -35,6 +35,8 @@ class RecordCommand : public Command {
     options.flag("--force", force_, "Replace an earlier run of that name");
     options.size("--max-size", settings_.max_size,
                  "Past this size, keep only totals (default: 4GiB for all ranks of a program)");
+    options.text("--mode", "MODE", mode_,
+                 "timeline (the default), or profile: only totals, of a constant size");
     options.time("--start", start_, "Keep the timeline from this long after MPI_Init");
     options.time("--duration", duration_, "Keep the timeline for this long");
     options.command_line(recording_.command, "For example: mpirun -n 4 ./app");
@@ -42,6 +44,14 @@ class RecordCommand : public Command {
 
   int run() override {
     if (duration_ && to_nanos(duration_) == 0) throw UsageError("--duration must be above 0");
+    if (mode_ != "timeline" && mode_ != "profile") {
+      throw UsageError("--mode takes timeline or profile, not '" + mode_ + "'");
+    }
+    settings_.totals_only = mode_ == "profile";
+    if (settings_.totals_only && (start_ || duration_)) {
+      throw UsageError("--start and --duration cut the timeline, and --mode profile keeps none");
+    }
+    settings_.recorder_pid = ::getpid();
     as_rank_ = launch::is_a_rank(recording_.command);
     settings_.id = recording_.id = launch::recording_id(as_rank_);
     // A mistyped command must not cost the run that --force would replace.
@@ -169,11 +179,12 @@ class RecordCommand : public Command {
                " is linked statically, so the recorder cannot enter it. Link it dynamically.";
       }
     }
-    if (outcome.status != 0) return "The command failed before any process had started MPI.";
-    return "No process called MPI_Init in a shared MPI library.";
+    if (outcome.status != 0) return "The command failed before it had started MPI or OpenMP.";
+    return "No process started MPI or OpenMP, and no program ran for long enough.";
   }
 
   std::string output_;
+  std::string mode_ = "timeline";
   bool force_ = false;
   std::optional<double> start_, duration_;
   format::Settings settings_{.max_size = std::uint64_t{4} << 30};

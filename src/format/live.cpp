@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "format/archive.h"
-#include "format/totals.h"
+#include "format/nesting.h"
 
 namespace parallax::format {
 namespace {
@@ -72,20 +72,35 @@ std::optional<UnfinishedCall> unfinished_call(const LiveBuffer& buffer, std::uin
       op.region, op.site, std::max(earliest, scale(since)), {parts.begin(), parts.end()}};
 }
 
+void close_regions(std::span<const CallChunk::OpenRegion> open, Nanos time, CallChunk& chunk) {
+  require(time < kMaxTime);
+  for (std::size_t depth = open.size(); depth-- > 0;) {
+    chunk.span.end = std::max(chunk.span.end, time);
+    chunk.op.push_back(static_cast<std::uint32_t>(chunk.ops.size()));
+    chunk.ops.push_back({open[depth].region, kUnknownSite,
+                         static_cast<std::uint32_t>(chunk.parts.size()), 0, Form::leave});
+    chunk.begin.push_back(chunk.span.end);
+    chunk.end.push_back(chunk.span.end);
+  }
+}
+
 }  // namespace
 
-void to_chunk(const LiveView& live, const TickScale& scale, Nanos start, CallChunk& chunk) {
+void to_chunk(const LiveView& live, const TickScale& scale, const Checkpoint& start,
+              CallChunk& chunk) {
+  require(start.depth <= Checkpoint::kMaxDepth);
+  chunk.open.assign(start.open.begin(), start.open.begin() + start.depth);
   const std::size_t rows = live.rows.size();
   chunk.op.resize(rows);
   chunk.begin.resize(rows);
   chunk.end.resize(rows);
   chunk.polls.clear();
-  Nanos time = start;
+  Nanos time = start.calls_end;
   for (std::size_t row = 0; row < rows; time = chunk.end[row - 1]) {
     row =
         (live.rows[row].polls != 0 ? lay_out_polls : lay_out_calls)(live, row, scale, time, chunk);
   }
-  chunk.span = {start, time};
+  chunk.span = {start.calls_end, time};
 
   std::uint32_t highest_op = 0;
   for (const std::uint32_t op : chunk.op) highest_op = std::max(highest_op, op);
@@ -110,13 +125,19 @@ std::vector<Frame> to_frames(const LiveBuffer& buffer, ColumnWriter& columns) {
   require(scale.time >= 0 && scale.time < kMaxTime && checkpoint.calls_end >= 0);
 
   CallChunk chunk;
-  to_chunk({std::span(buffer.rows).first(rows), buffer.ops, buffer.parts}, scale,
-           checkpoint.calls_end, chunk);
+  to_chunk({std::span(buffer.rows).first(rows), buffer.ops, buffer.parts}, scale, checkpoint,
+           chunk);
+  const std::vector<CallChunk::OpenRegion> open = open_before(chunk, kNever);
+  std::optional<UnfinishedCall> unfinished = unfinished_call(buffer, rows, scale, chunk.span.end);
+  if (!unfinished && buffer.fate == Fate::ended) {
+    close_regions(open, buffer.ended_at, chunk);
+  } else if (!unfinished && !open.empty()) {
+    unfinished = {open.back().region, open.back().site, chunk.span.end};
+  }
   std::vector<Total> totals(checkpoint.totals.begin(),
                             checkpoint.totals.begin() + checkpoint.total_count);
   std::vector<OpUse> uses;
-  count_uses(chunk, chunk.span, uses);
-  for_each_total(chunk, uses, [&](const Total& total) { totals.push_back(total); });
+  sum_chunk(chunk, chunk.span, uses, [&](const Total& total) { totals.push_back(total); });
 
   ThreadStateRecord state{.thread = buffer.thread,
                           .time = std::max(chunk.span.end, buffer.ended_at),
@@ -126,11 +147,11 @@ std::vector<Frame> to_frames(const LiveBuffer& buffer, ColumnWriter& columns) {
                           .stop_errno = buffer.stop_errno,
                           .milestones = buffer.milestones,
                           .totals = std::move(totals),
-                          .unfinished = unfinished_call(buffer, rows, scale, chunk.span.end)};
+                          .unfinished = std::move(unfinished)};
   if (state.unfinished) state.time = std::max(state.time, state.unfinished->begin);
 
   std::vector<Frame> frames;
-  if (rows != 0) frames.push_back(encode_calls(chunk, buffer.thread, columns));
+  if (chunk.rows() != 0) frames.push_back(encode_calls(chunk, buffer.thread, columns));
   frames.push_back(encode(state));
   return frames;
 }

@@ -39,10 +39,12 @@ static_assert(sizeof(LiveRow) == 32);
 /// All that is known of the rows that have already left the buffer.
 struct Checkpoint {
   static constexpr std::uint32_t kMaxTotals = 4096;
+  static constexpr std::uint32_t kMaxDepth = 256;
   TickScale scale;
   Nanos calls_end;
   std::uint32_t total_count;
-  std::uint32_t reserved;
+  std::uint32_t depth;
+  std::array<CallChunk::OpenRegion, kMaxDepth> open;
   std::array<Total, kMaxTotals> totals;
 };
 
@@ -85,7 +87,8 @@ struct LiveView {
 
 /// Converts `live` into a chunk that starts at `start` and ends with its last row. Times are made
 /// monotonic, and overlapping polls are laid end to end. Throws DamagedData.
-void to_chunk(const LiveView& live, const TickScale& scale, Nanos start, CallChunk& chunk);
+void to_chunk(const LiveView& live, const TickScale& scale, const Checkpoint& start,
+              CallChunk& chunk);
 
 /// The buffer's content as frames: its rows, if any, then the thread's state. Throws DamagedData.
 std::vector<Frame> to_frames(const LiveBuffer& buffer, ColumnWriter& columns);

@@ -92,4 +92,17 @@ std::optional<Rank> launch_rank() {
   return std::atoi(rank);
 }
 
+Rank launch_size() {
+  for (const char* name : {"OMPI_COMM_WORLD_SIZE", "PMI_SIZE", "SLURM_STEP_NUM_TASKS"}) {
+    if (const char* size = std::getenv(name)) return std::max(1, std::atoi(size));
+  }
+  return 1;
+}
+
+bool is_launcher_name(std::string_view name) {
+  constexpr std::array<std::string_view, 8> kNames = {"mpirun", "mpiexec", "orterun", "prterun",
+                                                      "srun",   "aprun",   "jsrun",   "ibrun"};
+  return std::ranges::count(kNames, name.substr(0, name.find('.'))) != 0;
+}
+
 }  // namespace parallax::format

@@ -32,4 +32,10 @@ std::optional<std::uint64_t> launch_key();
 /// This process's rank as its launcher announces it. Nothing outside a launcher.
 std::optional<Rank> launch_rank();
 
+/// How many processes the launcher says it has started, or 1.
+Rank launch_size();
+
+/// Whether a program's file name is that of mpirun or its like.
+bool is_launcher_name(std::string_view name);
+
 }  // namespace parallax::format

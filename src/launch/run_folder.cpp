@@ -19,9 +19,7 @@ namespace fs = std::filesystem;
 constexpr std::size_t kIdLength = 12;
 
 bool is_launcher(const std::string& word) {
-  constexpr std::array<std::string_view, 8> kNames = {"mpirun", "mpiexec", "orterun", "prterun",
-                                                      "srun",   "aprun",   "jsrun",   "ibrun"};
-  return std::ranges::count(kNames, Path(word).stem().string()) != 0 && find_program(word);
+  return format::is_launcher_name(Path(word).filename().string()) && find_program(word);
 }
 
 /// Whether a recording, this one or another, could have written a file of this name.

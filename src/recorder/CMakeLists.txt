@@ -21,8 +21,18 @@ function(parallax_recorder_library target output exports)
   add_dependencies(parallax ${target})
 endfunction()
 
-file(GLOB front_sources CONFIGURE_DEPENDS core/*.cpp dispatch/*.cpp)
+file(GLOB front_sources CONFIGURE_DEPENDS */*.cpp)
+list(FILTER front_sources EXCLUDE REGEX "/mpi/[^/]*$")
 parallax_recorder_library(recorder parallax dispatch/exports.map ${front_sources})
+target_include_directories(recorder PRIVATE ${PROJECT_SOURCE_DIR}/include)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+
+# The header lies among clang's own, which another compiler must not see.
+file(GLOB clang_folders /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include)
+find_file(PARALLAX_OMPT_HEADER omp-tools.h HINTS ${clang_folders} REQUIRED)
+file(MAKE_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/ompt)
+file(CREATE_LINK ${PARALLAX_OMPT_HEADER} ${CMAKE_CURRENT_BINARY_DIR}/ompt/omp-tools.h SYMBOLIC)
+target_include_directories(recorder SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/ompt)
 
 file(GLOB backend_sources CONFIGURE_DEPENDS mpi/*.cpp)
 foreach(abi IN LISTS PARALLAX_MPI_ABIS)

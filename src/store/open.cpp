@@ -6,6 +6,7 @@
 
 #include "format/layout.h"
 #include "store/losses.h"
+#include "store/pauses.h"
 #include "store/words.h"
 #include "store/worlds.h"
 
@@ -36,7 +37,7 @@ class Assembler {
     extend_unended(std::span(run_.threads).subspan(first_thread));
   }
 
-  void finish() {
+  void finish(std::optional<Nanos> time) {
     // Recorded runs start at 0. Imported ones (clock 0) keep their own times.
     const bool own_times = run_.clock_ids.front() == 0;
     const Nanos origin = own_times ? 0 : life_span(run_.threads).begin;
@@ -47,6 +48,11 @@ class Assembler {
     run_.span = life_span(run_.threads);
     refuse_overflowing_sums();
     if (run_.recording.ended_at) run_.job_end = *run_.recording.ended_at - origin;
+    keep_one_stretch(run_, time);
+    for (std::size_t index = 0; index < run_.threads.size(); ++index) {
+      count_skipped(run_, stored_[index]->skipped, run_.threads[index]);
+      note_losses(*stored_[index]->state, run_.threads[index]);
+    }
     describe_losses(catalog_, losses_, run_);
   }
 
@@ -83,8 +89,10 @@ class Assembler {
     process.host = std::move(record.host);
     process.cpus = std::move(record.cpus);
     process.kept = record.kept;
+    process.pauses = pauses_of(stored);
     process.call_cost_ps = record.call_cost_ps;
     for (StoredThread& thread : stored.threads) add_thread(rank, thread);
+    find_bystanders(std::span(run_.threads).subspan(process.first_thread));
     map_times(run_, rank, {process.shift});
   }
 
@@ -93,16 +101,15 @@ class Assembler {
     Thread& thread = run_.threads.emplace_back(std::move(stored.thread));
     thread.rank = rank;
     thread.number = process.thread_count++;
-    if (!stored.skipped.empty()) thread.skipped = stored.skipped.back();
-    for (Part& part : thread.skipped.counts) globalise(part, run_, rank);
+    stored_.push_back(&stored);
 
     Nanos known_until = thread.life.begin;
     for (const ChunkRef& chunk : thread.calls) {
       if (chunk.span.begin > known_until) thread.holes.push_back({known_until, chunk.span.begin});
       known_until = chunk.span.end;
     }
-    const format::ThreadStateRecord state = stored.state.value_or(
-        format::ThreadStateRecord{.time = known_until, .fate = Fate::running});
+    if (!stored.state) stored.state = {.time = known_until, .fate = Fate::running};
+    const format::ThreadStateRecord& state = *stored.state;
     thread.life.end = std::max(known_until, state.time);
     thread.fate = state.fate;
     if (state.calls_end > known_until) thread.holes.push_back({known_until, state.calls_end});
@@ -113,7 +120,6 @@ class Assembler {
       thread.waited_for_cpu = state.milestones.waited_for_cpu;
     }
     if (state.kept) process.kept = state.kept;
-    note_losses(state, thread);
   }
 
   void adopt_state(const format::ThreadStateRecord& state, Thread& thread) {
@@ -159,10 +165,10 @@ class Assembler {
 
   void note_losses(const format::ThreadStateRecord& state, const Thread& thread) {
     const std::optional<Span>& kept = run_.processes[thread.rank].kept;
-    const bool has_gap = has_chunks_ && !run_.unrecorded.timeline &&
-                         std::ranges::any_of(thread.holes, [&](Span hole) {
-                           return !kept || kept->overlap(hole) > 0;
-                         });
+    const Span wanted = kept.value_or(run_.span);
+    const bool has_gap =
+        has_chunks_ && !run_.unrecorded.timeline &&
+        std::ranges::any_of(thread.holes, [&](Span hole) { return wanted.overlap(hole) > 0; });
     if (state.stop == format::Stop::size_limit) {
       losses_.size_limited.push_back(thread.rank);
     } else if (state.stop == format::Stop::write_failed) {
@@ -175,6 +181,20 @@ class Assembler {
       losses_.with_gaps.push_back(thread.rank);
       const Path& file = run_.sources[thread.source].path;
       if (losses_.incomplete_files.size() < 64) losses_.incomplete_files.push_back(file);
+    }
+  }
+
+  /// A thread that only watches or waits for the others has no share of the work to be judged by.
+  static void find_bystanders(std::span<Thread> threads) {
+    const auto cpu_time = [](const Thread& thread) { return thread.cpu_time.value_or(0); };
+    const Nanos most = cpu_time(*std::ranges::max_element(threads, {}, cpu_time));
+    const bool has_team = std::ranges::count(threads, Origin::openmp, &Thread::origin) != 0;
+    for (Thread& thread : threads) {
+      const bool is_judged =
+          thread.origin == Origin::posix || (thread.origin == Origin::main && !has_team);
+      thread.stands_by =
+          thread.origin == Origin::library || (is_judged && cpu_time(thread) < most / 10);
+      thread.is_cpu &= !thread.stands_by;
     }
   }
 
@@ -195,6 +215,7 @@ class Assembler {
   Catalog& catalog_;
   bool has_chunks_;
   Run& run_;
+  std::vector<const StoredThread*> stored_;  ///< as Run::threads
   Losses losses_;
   std::map<std::uint64_t, std::pair<std::uint32_t, Nanos>> clocks_;
 };
@@ -253,6 +274,9 @@ Run open(const Path& path, const OpenOptions& options) {
   }
 
   Run run{.path = path, .bytes = catalog.bytes};
+  if (const std::string left_out = keep_main_programs(worlds); !left_out.empty()) {
+    run.warnings.push_back({left_out});
+  }
   run.recording = catalog.recording.value_or(format::RecordingRecord{.source = "Parallax"});
   if (!catalog.recording && is_directory(path)) {
     run.warnings.push_back({(path / format::kManifestName).string() +
@@ -265,7 +289,7 @@ Run open(const Path& path, const OpenOptions& options) {
   name_sites(catalog, options.resolve_symbols, run);
   Assembler assembler(catalog, options.depth, run);
   for (const std::vector<StoredProcess*>& world : worlds) assembler.add_world(world);
-  assembler.finish();
+  assembler.finish(options.time);
   return run;
 }
 

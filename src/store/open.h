@@ -9,7 +9,8 @@ namespace parallax::store {
 struct OpenOptions {
   Depth depth = Depth::everything;
   bool resolve_symbols = true;         ///< read the binaries for sites that were not sealed
-  std::optional<std::uint32_t> world;  ///< only this one of the run's MPI programs
+  std::optional<std::uint32_t> world;  ///< only this one of the run's programs
+  std::optional<Nanos> time;           ///< picks among the stretches between a program's pauses
 };
 
 /// No rank left anything in the run.

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 PROGRAMS = Path(__file__).parent / "programs"
+INCLUDE = Path(__file__).parents[2] / "include"
 COMPILERS = {".c": "mpicc", ".cpp": "mpicxx", ".f90": "mpifort", ".F90": "mpifort"}
 
 os.environ.update(
@@ -78,10 +79,30 @@ def mpich(mpis):
     return mpis("mpich")
 
 
+@pytest.fixture(scope="session")
+def compile_program(tmp_path_factory):
+    """Builds files of programs/, or any others, without MPI and once."""
+    built = {}
+
+    def build(compiler, *arguments):
+        if (compiler, arguments) not in built:
+            folder = tmp_path_factory.mktemp(compiler.replace("+", "x"))
+            words = [word if str(word).startswith("-") else PROGRAMS / word for word in arguments]
+            output = folder / [word for word in words if isinstance(word, Path)][-1].stem
+            command = [compiler, "-g", "-O2", "-w", f"-I{INCLUDE}", *words, "-o", output]
+            subprocess.run(command, cwd=folder, check=True)
+            built[compiler, arguments] = output
+        return built[compiler, arguments]
+
+    return build
+
+
 class Recording:
     """What `record` printed, and the report on the run."""
 
     def __init__(self, parallax, result=None, name="run"):
+        self.parallax = parallax
+        self.name = name
         self.result = result
         self.report = parallax.json("report", name)
         self.run = self.report["run"]
@@ -93,6 +114,14 @@ class Recording:
             (cell["from"], cell["to"]): (cell["count"], cell["bytes"])
             for cell in self.messages["matrix"]
         }
+
+    def profile(self, *options):
+        """The exact profile's lines by name."""
+        lines = self.parallax.json("profile", self.name, *options)["functions"]
+        return {line["name"]: line for line in lines if line["calls"] is not None}
+
+    def visits(self, *options):
+        return {name: line["calls"] for name, line in self.profile(*options).items()}
 
     def sites(self, name):
         return [site for site in self.report["call_sites"] if site["name"] == name]

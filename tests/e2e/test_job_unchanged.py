@@ -165,6 +165,6 @@ def test_the_recorder_needs_libc_alone_and_exports_little(build_dir):
         needed = [line.split("[")[1] for line in dynamic if "NEEDED" in line]
         assert all(name.startswith(("libc.", "libm.", "ld-", "libparallax.")) for name in needed)
         symbols = plain(["nm", "-DjC", "--defined-only", library], build_dir).stdout.splitlines()
-        ours = ("MPI_Init", "PMPI_Init", "parallax")
+        ours = ("MPI_Init", "PMPI_Init", "GOMP_parallel", "__cyg_profile_func_", "parallax")
         foreign = {name for name in symbols if not name.startswith(ours)}
-        assert foreign <= {"dlclose", "__asan_default_options"}
+        assert foreign <= {"dlclose", "ompt_start_tool", "__asan_default_options"}

@@ -91,7 +91,9 @@ SiteId CallSites::learn(RegionId region, std::uintptr_t address) noexcept {
       unloads_seen_ = unloads;
     }
     definitions_.define_region(region);
-    const std::optional<SiteId> direct = definitions_.site_at(address);
+    std::optional<SiteId> direct = definitions_.site_at(address);
+    // Outside MPI only a tail call to a wrapper comes from the recorder, and its site is lost.
+    if (region >= kWritingRegion) direct = direct.value_or(kUnknownSite);
     if (direct) steps_[key(region, address)] = {*direct};
     site = direct ? *direct : learn_binding(region, address);
   });

@@ -46,6 +46,17 @@ class CallSites {
     return learn(region, frame->return_address);
   }
 
+  /// For a call that comes straight from the program. Also defines `region`.
+  [[gnu::always_inline]] SiteId find_direct(RegionId region, std::uintptr_t address) noexcept {
+    const std::uint64_t wanted = key(region, address);
+    Recent& recent = recent_[Hash()(wanted) % recent_.size()];
+    if (unloads_seen_ == unload_count.load(std::memory_order_relaxed) &&
+        (recent.key == wanted || recall(wanted, recent))) [[likely]] {
+      return recent.step.site;
+    }
+    return learn(region, address);
+  }
+
   /// A function's state at a call.
   struct Position {
     std::uintptr_t address;

@@ -27,6 +27,7 @@ format::TickScale read_pair() {
 bool use_cycle_counter = false;
 
 void start_clock() {
+  if (origin.time != 0) return;
   use_cycle_counter = format::cycle_counter_is_reliable();
   origin = read_pair();
 }

@@ -96,11 +96,34 @@ bool is_binding(std::string_view path) {
 void Definitions::define_region(RegionId region) {
   const std::lock_guard lock(mutex_);
   if (!regions_.insert(region).second) return;
-  const format::RegionDefinition definition =
-      region == kWritingRegion
-          ? format::RegionDefinition{"Parallax writing the run", Activity::recorder}
-          : format::RegionDefinition{mpi_name(static_cast<MpiFunction>(region)), Activity::mpi};
-  file_.define(format::encode(format::RegionsRecord{region, {definition}}));
+  const RegionKind kind =
+      region < kWritingRegion
+          ? RegionKind{mpi_name(static_cast<MpiFunction>(region)), Activity::mpi, Construct::none}
+          : kFixedRegions[region - kWritingRegion];
+  file_.define(format::encode(format::RegionsRecord{
+      region, {{.name = kind.name, .activity = kind.activity, .construct = kind.construct}}}));
+}
+
+RegionId Definitions::own_region(const format::RegionDefinition& definition) {
+  constexpr std::size_t kMostRegions = 1 << 16;
+  define_region(kOtherNames);
+  const std::lock_guard lock(mutex_);
+  if (own_regions_.size() == kMostRegions && !own_regions_.contains(definition)) return kOtherNames;
+  const auto [known, is_new] =
+      own_regions_.try_emplace(definition, kFirstOwnRegion + own_regions_.size());
+  if (is_new) file_.define(format::encode(format::RegionsRecord{known->second, {definition}}));
+  return known->second;
+}
+
+RegionId Definitions::named_region(std::string_view name) {
+  return own_region({.name = std::string(name), .construct = Construct::named});
+}
+
+RegionId Definitions::function_region(std::uintptr_t function) {
+  const SiteId site = site_at(function + 1).value_or(kUnknownSite);
+  return own_region({.name = site == kUnknownSite ? "(unknown function)" : "",
+                     .construct = Construct::function,
+                     .named_by = site});
 }
 
 std::optional<SiteId> Definitions::site_at(std::uintptr_t address) {

@@ -3,6 +3,7 @@
 
 #include <sys/types.h>
 
+#include <atomic>
 #include <mutex>
 #include <span>
 
@@ -45,9 +46,10 @@ class ProcessFile {
  public:
   static constexpr int kOverBudget = -1;
 
-  /// Chunks are refused once the file would grow past `budget`.
-  ProcessFile(std::string path, std::uint64_t budget) : file_(std::move(path)), budget_(budget) {}
+  explicit ProcessFile(std::string path) : file_(std::move(path)) {}
 
+  /// Chunks are refused once the file would grow past `budget`.
+  void set_budget(std::uint64_t budget) { budget_ = budget; }
   const std::string& path() const { return file_.path(); }
   /// Appends the whole frame or nothing. Returns 0, kOverBudget or an errno.
   int append(const format::Frame& frame);
@@ -62,7 +64,7 @@ class ProcessFile {
   OutputFile file_;
   format::FrameSequence sequence_;
   std::vector<format::Frame> unwritten_;
-  std::uint64_t budget_;
+  std::atomic<std::uint64_t> budget_ = 0;
 };
 
 }  // namespace parallax::recorder

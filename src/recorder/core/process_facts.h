@@ -1,5 +1,9 @@
-// What the kernel knows about this process.
+// What the system tells of this process.
 #pragma once
+
+#include <sys/types.h>
+
+#include <span>
 
 #include "format/records.h"
 
@@ -7,13 +11,27 @@ namespace parallax::recorder {
 
 std::string program_path();
 
-/// Fills in the program, the host, the clock and the processors.
+/// Fills in the program, host, clock and processors.
 void describe_process(format::ProcessRecord& process);
 
-/// 0 if unknown.
+/// Where the calling thread may run. Empty if unknown.
+std::vector<std::uint32_t> allowed_cpus();
+
+/// In bytes, or 0 if unknown.
 std::uint64_t peak_memory();
 
-/// How long the calling thread has been ready to run without a processor.
-std::optional<Nanos> time_waited_for_cpu();
+/// For how long a thread of this process has been ready to run but not running.
+std::optional<Nanos> time_waited_for_cpu(pid_t thread);
+
+/// Whether a library is loaded whose file's name has one of these starts.
+bool has_library(std::span<const std::string_view> starts);
+/// The file name of the library that holds `address`. It does not wait for a dlopen to end.
+std::string library_at(std::uintptr_t address);
+
+/// Whether to record this process from its start, before it uses MPI or OpenMP: it is the command
+/// that `recorder` started, or the user's own program. One with MPI waits for MPI_Init.
+bool is_worth_recording(pid_t recorder);
+
+bool is_in_signal_handler();
 
 }  // namespace parallax::recorder

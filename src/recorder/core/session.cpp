@@ -8,9 +8,11 @@
 
 #include "format/host.h"
 #include "format/layout.h"
-#include "format/settings.h"
+#include "recorder/core/devices.h"
 #include "recorder/core/process_facts.h"
 #include "recorder/core/shield.h"
+#include "recorder/core/thread_hooks.h"
+#include "recorder/core/thread_rows.h"
 
 namespace parallax::recorder {
 namespace {
@@ -21,15 +23,25 @@ class Session;
 std::atomic<Session*> session;
 const format::Settings* settings;
 Nanos process_start;
-__thread bool thread_has_ended [[gnu::tls_model("initial-exec")]];
+std::mutex start_mutex;
+std::atomic<bool> failed_to_start;
+__thread ThreadRows::Row* own_row [[gnu::tls_model("initial-exec")]];
+__thread bool stays_unrecorded [[gnu::tls_model("initial-exec")]];
 
 std::string file_name(const std::string& middle) {
   return settings->folder + "/" + settings->id + "." + middle + std::string(format::kFramesSuffix);
 }
 
-/// This rank's share of --max-size, less room for its totals.
-std::uint64_t chunk_budget(Rank world_size) {
-  const std::uint64_t share = settings->max_size / static_cast<std::uint64_t>(world_size);
+std::string unused_file_name(const format::ProcessRecord& process, Rank rank) {
+  std::string middle = std::to_string(rank) + "." + process.host + "." + std::to_string(::getpid());
+  // A process keeps its number when it becomes another program.
+  while (::access(file_name(middle).c_str(), F_OK) == 0) middle.push_back('x');
+  return file_name(middle);
+}
+
+/// This process's share of --max-size, less room for its totals.
+std::uint64_t chunk_budget(Rank sharers) {
+  const std::uint64_t share = settings->max_size / static_cast<std::uint64_t>(sharers);
   return share - std::min<std::uint64_t>(share / 4, 64 << 10);
 }
 
@@ -41,176 +53,146 @@ Span kept_span() {
 
 class Session {
  public:
-  explicit Session(const format::ProcessRecord& process)
-      : file_(file_name(std::to_string(process.rank) + "." + process.host + "." +
-                        std::to_string(::getpid())),
-              chunk_budget(process.world_size)),
-        definitions_(file_),
-        kept_(kept_span()),
-        may_map_(format::mapped_writes_are_safe(settings->folder)) {
-    ::pthread_key_create(&thread_end_, [](void* log) {
+  explicit Session(const std::string& path)
+      : process(*settings, path, format::mapped_writes_are_safe(settings->folder)) {
+    ::pthread_key_create(&thread_end_, [](void* row) {
       thread_log = nullptr;
-      thread_has_ended = true;
-      if (Session* own = session) shielded([&] { own->end_thread(static_cast<ThreadLog*>(log)); });
+      stays_unrecorded = true;
+      Session* own = session;
+      // A forked child inherits its parent's row.
+      if (own == nullptr || row != own_row) return;
+      shielded([&] { own->rows.release(*own_row); });
     });
   }
 
   /// Returns 0 or an errno.
-  int begin(format::ProcessRecord& process) {
-    ThreadLog& log = make_log(process_start);
-    process.call_cost_ps = log.measure_call_cost(kWritingRegion);
-    if (settings->start != 0 || settings->duration != 0) process.kept = kept_;
-    if (const int error = file_.append(format::encode(process))) {
-      end_thread(&log);
+  int begin(format::ProcessRecord record) {
+    ThreadRows::Row& row = rows.take(format::Origin::main, process_start);
+    call_cost_ps_ = row.log.measure_call_cost(kWritingRegion);
+    if (const int error = describe(record)) {
+      discard();
       return error;
     }
-    announce(log, process_start);
+    if (settings->totals_only) process.note("", {.timeline = true});
+    adopt(row);
     return 0;
   }
 
-  void attach() {
-    const Nanos now = clock_now();
-    announce(make_log(now), now);
+  int describe(format::ProcessRecord& record) {
+    is_rank = !record.without_mpi;
+    process.file.set_budget(chunk_budget(is_rank ? record.world_size : format::launch_size()));
+    process.kept.limit_to(kept_span());
+    if (settings->start != 0 || settings->duration != 0) record.kept = kept_span();
+    record.call_cost_ps = call_cost_ps_;
+    return process.file.append(format::encode(record));
   }
 
-  void for_each_store(void (ThreadStore::*action)()) {
-    const std::lock_guard lock(mutex_);
-    for (const std::unique_ptr<ThreadLog>& log : logs_) {
-      shielded([&] { (log->store().*action)(); });
-    }
-    file_.publish();
+  void adopt(ThreadRows::Row& row) {
+    rows.announce(row);
+    ::pthread_setspecific(thread_end_, own_row = &row);
+    thread_log = &row.log;
+    if (!row.log.store().survives_a_kill() && !has_saver_.exchange(true)) start_saver();
   }
 
-  std::optional<Nanos> waited_before;
+  void discard() {
+    rows.for_each_store(&ThreadStore::discard);
+    ::unlink(process.file.path().c_str());
+  }
+
+  RecordedProcess process;
+  ThreadRows rows{process};
+  std::atomic<bool> is_rank = false;
+  std::atomic<bool> is_wanted = false;
   std::atomic<bool> finalized = false;
 
  private:
-  ThreadLog& make_log(Nanos begin) {
-    const std::lock_guard lock(mutex_);
-    return *logs_.emplace_back(
-        std::make_unique<ThreadLog>(file_, definitions_, thread_count_++, begin, kept_, may_map_));
-  }
-
-  void announce(ThreadLog& log, Nanos begin) {
-    file_.define(format::encode(format::ThreadRecord{.thread = log.number(), .begin = begin}));
-    ::pthread_setspecific(thread_end_, &log);
-    thread_log = &log;
-    if (!log.store().survives_a_kill() && !has_saver_.exchange(true)) start_saver();
-  }
-
-  void end_thread(ThreadLog* log) {
-    log->store().close();
-    const std::lock_guard lock(mutex_);
-    std::erase_if(logs_, [log](const auto& known) { return known.get() == log; });
-  }
-
   /// A thread that sleeps, and so takes no core. It inherits the shield's blocked signals.
   static void start_saver() {
-    pthread_t saver{};
-    const auto run = [](void*) -> void* {
-      // Once MPI has ended the thread must end too, or it could keep the process alive.
-      for (; !session.load()->finalized; ::sleep(1)) save_threads();
+    start_unrecorded_thread([](void*) -> void* {
+      // It must not keep a process alive whose own threads have all ended.
+      for (; !session.load()->finalized && session.load()->rows.in_use() != 0; ::sleep(1)) {
+        save_threads();
+      }
+      save_threads();
       return nullptr;
-    };
-    if (::pthread_create(&saver, nullptr, run, nullptr) == 0) ::pthread_detach(saver);
+    });
   }
 
-  ProcessFile file_;
-  Definitions definitions_;
-  Span kept_;
-  bool may_map_;
   pthread_key_t thread_end_{};
+  std::uint32_t call_cost_ps_ = 0;
   std::atomic<bool> has_saver_ = false;
-  std::mutex mutex_;
-  std::vector<std::unique_ptr<ThreadLog>> logs_;
-  std::uint32_t thread_count_ = 0;
 };
+
+void end_without_mpi(Session& own) {
+  // A script can run thousands of small tools.
+  constexpr Nanos kBrief = 100'000'000;
+  if (!own.is_wanted && ::getppid() != settings->recorder_pid &&
+      clock_now() - process_start < kBrief) {
+    return own.discard();
+  }
+  look_for_devices(own.process);
+  own.rows.note_usage();
+  own.finalized = true;
+}
 
 void end_process(void* /*unused*/) {
   Session* own = session;
   if (own == nullptr) return;
   shielded([own] {
+    if (!own->is_rank && !is_in_signal_handler()) end_without_mpi(*own);
     // An exit before MPI_Finalize often comes from a signal handler, where malloc could hang.
-    if (!own->finalized) return own->for_each_store(&ThreadStore::abandon);
+    if (!own->finalized) return own->rows.for_each_store(&ThreadStore::abandon);
     if (thread_log != nullptr) thread_log->milestones().peak_memory = peak_memory();
-    own->for_each_store(&ThreadStore::close);
+    own->rows.for_each_store(&ThreadStore::close);
   });
+}
+
+/// Starts the recording, or describes its process anew.
+void start(format::ProcessRecord record) {
+  const std::lock_guard lock(start_mutex);
+  Session* own = session;
+  if (failed_to_start || (own != nullptr && (own->is_rank || record.without_mpi))) return;
+  describe_process(record);
+  record.replaces = own != nullptr;
+  int error = 0;
+  if (record.replaces) {
+    error = own->describe(record);
+  } else {
+    start_clock();
+    // On a host without the shared file system, the files can still be collected by hand.
+    ::mkdir(settings->folder.c_str(), 0777);
+    own = new Session(unused_file_name(
+        record, record.without_mpi ? format::launch_rank().value_or(0) : record.rank));
+    session = own;
+    error = own->begin(record);
+    if (error == 0) hook_threads();
+  }
+  if (error == 0) return look_for_devices(own->process);
+  if (record.replaces) own->discard();
+  session = nullptr;
+  thread_log = nullptr;
+  failed_to_start = true;
+  note_not_recorded((record.without_mpi ? record.program : "Rank " + std::to_string(record.rank)) +
+                    " could not write its file: " + std::strerror(error) + ".");
+}
+
+void forget_parent() {
+  // A child shares the mapped buffers and must not write to them. One that was forked before
+  // MPI_Init may itself become a rank.
+  const Session* parent = session.exchange(nullptr);
+  if (parent != nullptr && parent->is_rank) settings = nullptr;
+  // The workers that a recorded program forks are not programs of their own.
+  stays_unrecorded = parent != nullptr;
+  thread_log = nullptr;
+  own_row = nullptr;
+  new (&start_mutex) std::mutex;
+  process_start = clock_now();
 }
 
 }  // namespace
 
 __thread ThreadLog* thread_log;
-
-ThreadLog* attach_thread() noexcept {
-  Session* own = session;
-  if (own == nullptr || thread_has_ended) return nullptr;
-  thread_has_ended = !shielded([own] { own->attach(); });
-  return thread_log;
-}
-
-ThreadLog* start_session(Rank rank, Rank world_size, const std::string& library) noexcept {
-  if (settings == nullptr || session != nullptr) return nullptr;
-  shielded([&] {
-    // On a host without the shared file system, the rank's files can still be collected by hand.
-    ::mkdir(settings->folder.c_str(), 0777);
-    format::ProcessRecord process{.world = format::launch_key().value_or(0),
-                                  .rank = rank,
-                                  .world_size = world_size,
-                                  .library = library};
-    describe_process(process);
-    session = new Session(process);
-    if (const int error = session.load()->begin(process)) {
-      session = nullptr;
-      note_not_recorded("Rank " + std::to_string(rank) +
-                        " could not write its file: " + std::strerror(error) + ".");
-    }
-  });
-  return thread_log;
-}
-
-void note_init(ThreadLog& log) noexcept {
-  const Ticks begin = ticks();
-  // Ticks become times only in a chunk, and the milestones must equal the row's times exactly.
-  log.flush();
-  log.milestones().init_begin = log.store().last_row().begin;
-  log.milestones().init_end = log.store().last_row().end;
-  shielded([] { session.load()->waited_before = time_waited_for_cpu(); });
-  log.note_writing(begin);
-}
-
-void note_finalize_begin(ThreadLog& log, Nanos begin) noexcept {
-  shielded([&] {
-    Session& own = *session;
-    format::Milestones& milestones = log.milestones();
-    milestones.finalize_begin = begin;
-    milestones.peak_memory = peak_memory();
-    const std::optional<Nanos> waited = time_waited_for_cpu();
-    if (waited && own.waited_before && milestones.init_end != 0) {
-      milestones.waited_for_cpu = std::max<Nanos>(1, *waited - *own.waited_before);
-    }
-    // MPI_Finalize waits for all ranks, so each rank's totals are on disk before any rank exits.
-    own.for_each_store(&ThreadStore::append_state);
-  });
-}
-
-void note_finalize_end(ThreadLog& log) noexcept {
-  log.flush();
-  log.milestones().finalize_begin = log.store().last_row().begin;
-  log.milestones().finalize_end = log.store().last_row().end;
-  session.load()->finalized = true;
-  shielded([] { session.load()->for_each_store(&ThreadStore::append_state); });
-}
-
-void save_threads() noexcept {
-  if (Session* own = session) shielded([own] { own->for_each_store(&ThreadStore::save); });
-}
-
-void note_not_recorded(const std::string& reason) noexcept {
-  if (settings == nullptr) return;
-  shielded([&] {
-    ProcessFile(file_name("note"), 0).append(format::encode(format::NoteRecord{reason, true, {}}));
-  });
-}
+__thread bool is_shielded;
 
 bool prepare_process() noexcept {
   if (process_start != 0) return settings != nullptr;
@@ -219,16 +201,103 @@ bool prepare_process() noexcept {
     const std::optional<format::Settings> given = format::Settings::from_environment();
     if (!given) return;
     settings = new format::Settings(*given);
-    ::pthread_atfork(nullptr, nullptr, [] {
-      // A child shares the mapped buffers and must not write to them. One that was forked before
-      // MPI_Init may itself become a rank.
-      if (session.exchange(nullptr) != nullptr) settings = nullptr;
-      thread_log = nullptr;
-    });
+    ::pthread_atfork(nullptr, nullptr, forget_parent);
     // Registered before the program starts and for no library, it runs after all their destructors.
     abi::__cxa_atexit(end_process, nullptr, nullptr);
+    if (is_worth_recording(settings->recorder_pid)) start({.without_mpi = true});
   });
   return settings != nullptr;
+}
+
+RecordedProcess* recorded_process() noexcept {
+  Session* own = session;
+  return own == nullptr ? nullptr : &own->process;
+}
+
+ThreadLog* attach_thread(format::Origin origin) noexcept {
+  Session* own = session;
+  if (own == nullptr || stays_unrecorded || thread_log != nullptr) return thread_log;
+  stays_unrecorded = !shielded([&] {
+    // The first thread must be on record before any other.
+    start_mutex.lock();
+    start_mutex.unlock();
+    if (!failed_to_start) own->adopt(own->rows.take(origin, clock_now()));
+  });
+  return thread_log;
+}
+
+ThreadLog* start_without_mpi() noexcept {
+  if (stays_unrecorded || failed_to_start || !prepare_process()) return nullptr;
+  stays_unrecorded = !shielded([] { start({.without_mpi = true}); });
+  return attach_thread();
+}
+
+ThreadLog* start_as_rank(Rank rank, Rank world_size, const std::string& library) noexcept {
+  if (settings == nullptr) return nullptr;
+  stays_unrecorded = !shielded([&] {
+    start({.world = format::launch_key().value_or(0),
+           .rank = rank,
+           .world_size = world_size,
+           .library = library});
+  });
+  return attach_thread();
+}
+
+void note_init(ThreadLog& log) noexcept {
+  const Ticks begin = ticks();
+  // Ticks become times only in a chunk, and the milestones must equal the row's times exactly.
+  log.flush();
+  log.milestones().init_begin = log.store().last_row().begin;
+  log.milestones().init_end = log.store().last_row().end;
+  shielded([] { ThreadRows::restart_usage(*own_row); });
+  log.note_writing(begin);
+}
+
+void note_finalize_begin(ThreadLog& log, Nanos begin) noexcept {
+  shielded([&] {
+    Session& own = *session;
+    own.rows.note_usage();
+    log.milestones().finalize_begin = begin;
+    log.milestones().peak_memory = peak_memory();
+    look_for_devices(own.process);
+    // MPI_Finalize waits for all ranks, so each rank's totals are on disk before any rank exits.
+    own.rows.for_each_store(&ThreadStore::append_state);
+  });
+}
+
+void note_finalize_end(ThreadLog& log) noexcept {
+  log.flush();
+  log.milestones().finalize_begin = log.store().last_row().begin;
+  log.milestones().finalize_end = log.store().last_row().end;
+  session.load()->finalized = true;
+  shielded([] { session.load()->rows.for_each_store(&ThreadStore::append_state); });
+}
+
+void note_wanted() noexcept {
+  if (Session* own = session) own->is_wanted = true;
+}
+
+void note_affinity() noexcept {
+  Session* own = session;
+  if (own != nullptr && thread_log != nullptr) shielded([own] { own->rows.announce(*own_row); });
+}
+
+bool has_room_for_thread() noexcept {
+  constexpr std::size_t kMostThreads = 1024;
+  Session* own = session;
+  return own != nullptr && own->rows.in_use() < kMostThreads;
+}
+
+void save_threads() noexcept {
+  if (Session* own = session) shielded([own] { own->rows.for_each_store(&ThreadStore::save); });
+}
+
+void note_not_recorded(const std::string& reason) noexcept {
+  if (settings == nullptr) return;
+  shielded([&] {
+    const format::NoteRecord note{reason, true, {.useful_time = "MPI was not recorded"}};
+    ProcessFile(file_name("note")).append(format::encode(note));
+  });
 }
 
 }  // namespace parallax::recorder

@@ -5,8 +5,12 @@
 
 #include <cerrno>
 #include <csignal>
+#include <utility>
 
 namespace parallax::recorder {
+
+/// Whether the calling thread is inside `shielded`.
+extern __thread bool is_shielded [[gnu::tls_model("initial-exec")]];
 
 /// Runs `work` so that it leaves errno alone, is no cancellation point, and throws nothing.
 /// Signals wait, because a handler that calls exit or MPI would meet the recorder's locks.
@@ -20,12 +24,14 @@ template <class Work>
   ::sigfillset(&signals);
   sigset_t blocked_before;
   ::pthread_sigmask(SIG_BLOCK, &signals, &blocked_before);
+  const bool was_shielded = std::exchange(is_shielded, true);
   bool finished = true;
   try {
     work();
   } catch (...) {
     finished = false;
   }
+  is_shielded = was_shielded;
   ::pthread_sigmask(SIG_SETMASK, &blocked_before, nullptr);
   ::pthread_setcancelstate(cancellation, &cancellation);
   errno = saved_errno;

@@ -18,13 +18,15 @@ constexpr double kSpinGapNanos = 100;
 
 }  // namespace
 
-ThreadLog::ThreadLog(ProcessFile& file, Definitions& definitions, std::uint32_t thread, Nanos begin,
-                     Span kept, bool may_map)
-    : store_(file, thread, begin, kept, may_map), live_(store_.buffer()), sites_(definitions) {
+ThreadLog::ThreadLog(RecordedProcess& process, std::uint32_t thread, Nanos begin)
+    : process_(process),
+      store_(process, thread, begin),
+      live_(store_.buffer()),
+      sites_(process.definitions) {
   const double nanos_per_tick = live_.checkpoint(progress_).scale.nanos_per_tick;
   fold_length_ = static_cast<Ticks>(kFoldNanos / nanos_per_tick);
   spin_gap_ = static_cast<Ticks>(kSpinGapNanos / nanos_per_tick);
-  definitions.define_region(kWritingRegion);
+  process.definitions.define_region(kWritingRegion);
 }
 
 [[gnu::always_inline]] inline std::uint32_t ThreadLog::intern() {
@@ -56,6 +58,7 @@ ThreadLog::ThreadLog(ProcessFile& file, Definitions& definitions, std::uint32_t 
 
 void ThreadLog::commit() noexcept {
   fold_until_ = 0;
+  ++epoch_;
   if (!overflow_.empty()) [[unlikely]] {
     return commit_oversized();
   }
@@ -91,6 +94,72 @@ void ThreadLog::commit_failed_poll() noexcept {
   leave_call(end);
 }
 
+[[gnu::always_inline]] inline void ThreadLog::begin_row(RegionId region, SiteId site, Form form) {
+  busy_ = true;
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  op_ = &live_.ops[op_count_];
+  *op_ = {region, site, part_count_, 0, form};
+}
+
+[[gnu::always_inline]] inline void ThreadLog::end_row(std::optional<Ticks> begin,
+                                                      std::uint32_t polls) {
+  const std::uint32_t op = intern();
+  latest_ = ticks();
+  fold_until_ = visit_begin_ = 0;
+  epoch_ += polls == 0 ? 1 : 0;
+  append({begin.value_or(latest_), latest_, 0, polls, op});
+  if (latest_ >= due_) [[unlikely]] {
+    tend(latest_);
+  }
+  std::atomic_signal_fence(std::memory_order_seq_cst);
+  busy_ = false;
+}
+
+Depth ThreadLog::enter(RegionId region, SiteId site) noexcept {
+  if (depth_ == open_.size() || has_given_up()) return kNotEntered;
+  begin_row(region, site, Form::enter);
+  open_[depth_++] = region;
+  end_row();
+  return depth_ - 1;
+}
+
+Depth ThreadLog::enter_team(RegionId region, SiteId site, CommKey team,
+                            std::int32_t size) noexcept {
+  if (depth_ == open_.size()) return kNotEntered;
+  begin_row(region, site, Form::enter);
+  add({.kind = PartKind::team, .tag = size, .comm = team});
+  open_[depth_++] = region;
+  end_row();
+  return depth_ - 1;
+}
+
+void ThreadLog::leave_to(Depth depth) noexcept {
+  if (depth_ <= depth) return;
+  // An MPI call that is still open was left by a longjmp or by the thread's end.
+  frame_ = nullptr;
+  live_.open_since.store(0, std::memory_order_release);
+  while (depth_ > depth && !has_given_up()) {
+    begin_row(open_[depth_ - 1], kUnknownSite, Form::leave);
+    --depth_;
+    end_row();
+  }
+}
+
+void ThreadLog::end_visit(RegionId region, SiteId site) noexcept {
+  if (has_given_up()) return;
+  begin_row(region, site, Form::call);
+  end_row(visit_begin_ == 0 ? std::nullopt : std::optional(visit_begin_));
+}
+
+void ThreadLog::start_tally(RegionId region, Tally& tally) noexcept {
+  // A full tally has already counted this visit.
+  const bool is_full = tally.epoch == epoch_;
+  tally = {is_full ? 0 : epoch_, rows()};
+  if (is_full) return;
+  begin_row(region, kUnknownSite, Form::polls);
+  end_row({}, 1);
+}
+
 void ThreadLog::tend(Ticks now) noexcept {
   if (rows() == LiveBuffer::kMaxRows || op_count_ == LiveBuffer::kMaxOps ||
       part_count_ > LiveBuffer::kMaxParts - kAssuredParts) {
@@ -113,6 +182,7 @@ void ThreadLog::retire(const format::LiveView& rows) {
   op_count_ = 0;
   part_count_ = 0;
   fold_until_ = 0;
+  ++epoch_;
   dictionary_.clear();
 }
 
@@ -167,8 +237,7 @@ std::uint32_t ThreadLog::measure_call_cost(RegionId region) {
     retire({});
   }
   due_ = due;
-  return static_cast<std::uint32_t>(
-      live_.checkpoint(progress_).scale.duration(static_cast<std::int64_t>(1000 * best / kCalls)));
+  return static_cast<std::uint32_t>(duration(1000 * best / kCalls));
 }
 
 }  // namespace parallax::recorder

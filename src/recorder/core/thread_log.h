@@ -1,6 +1,7 @@
 // The hot path: one thread's calls go into its live buffer, with no lock and no system call.
 // A call is `open`, any number of `add`, `publish`, the real call, more changes to the parts, and
 // then `commit` or `commit_failed_poll`. Its op is built in place, after the last known one.
+// Outside MPI, regions nest: `enter` and `leave_to`.
 #pragma once
 
 #include "recorder/core/call_sites.h"
@@ -8,10 +9,13 @@
 
 namespace parallax::recorder {
 
+/// How many regions are open.
+using Depth = std::uint32_t;
+constexpr Depth kNotEntered = ~Depth{0};
+
 class ThreadLog {
  public:
-  ThreadLog(ProcessFile& file, Definitions& definitions, std::uint32_t thread, Nanos begin,
-            Span kept, bool may_map);
+  ThreadLog(RecordedProcess& process, std::uint32_t thread, Nanos begin);
 
   /// Whether a call from `frame` is made by MPI itself, or by a callback, inside a recorded one.
   bool is_inside_call(const FrameRecord* frame) const {
@@ -55,6 +59,47 @@ class ThreadLog {
   void commit() noexcept;
   void commit_failed_poll() noexcept;
 
+  /// Whether the functions below may add a row: the thread is outside MPI and the recorder.
+  bool is_free() const { return frame_ == nullptr && !busy_ && !has_given_up(); }
+  /// Returns what to pass to `leave_to`.
+  Depth enter(RegionId region, SiteId site) noexcept;
+  Depth enter_team(RegionId region, SiteId site, CommKey team, std::int32_t size) noexcept;
+  /// Also closes the regions that an exception or a longjmp has left open.
+  void leave_to(Depth depth) noexcept;
+  /// A brief visit to the OpenMP runtime. Without `begin_visit` it takes no time.
+  void begin_visit() { visit_begin_ = ticks(); }
+  void end_visit(RegionId region, SiteId site) noexcept;
+  /// Where the visits that `count_visit` does not time are being counted.
+  struct Tally {
+    std::uint64_t epoch = 0;
+    std::uint32_t row = 0;
+  };
+  void count_visit(RegionId region, Tally& tally) noexcept {
+    if (tally.epoch != epoch_ || ++live_.rows[tally.row].polls == ~0U) start_tally(region, tally);
+  }
+
+  [[gnu::always_inline]] SiteId site_at(RegionId region, std::uintptr_t return_address) {
+    return sites_.find_direct(region, return_address);
+  }
+  std::span<const RegionId> open_regions() const { return {open_.data(), depth_}; }
+  RegionId innermost() const { return depth_ == 0 ? kOtherNames : open_[depth_ - 1]; }
+  /// What the thread is doing. A signal handler on the same thread may ask.
+  Activity activity() const {
+    if (frame_ != nullptr) return Activity::mpi;
+    return visit_begin_ != 0 ? Activity::openmp : activity_of(innermost());
+  }
+  /// When the latest row ended.
+  Ticks latest() const { return latest_; }
+  Nanos duration(Ticks ticks) const {
+    return live_.checkpoint(progress_).scale.duration(static_cast<std::int64_t>(ticks));
+  }
+
+  /// Takes a reading of the thread's processor clock. A signal handler may call it.
+  void note_cpu_time(Nanos reading) {
+    if (reading != 0) milestones().cpu_time = std::max<Nanos>(1, reading - cpu_time_offset);
+  }
+  Nanos cpu_time_offset = 0;
+
   /// Empties the buffer. Not between `open` and `commit`.
   void flush() noexcept;
   /// Adds a row for the recorder's own work since `begin`.
@@ -69,19 +114,27 @@ class ThreadLog {
   format::Milestones& milestones() { return live_.milestones; }
   ThreadStore& store() { return store_; }
 
-  /// The MPI back end's own state for this thread.
-  std::unique_ptr<void, void (*)(void*)> backend_state{nullptr, nullptr};
+  RecordedProcess& process() { return process_; }
+
+  /// What the MPI back end and the annotations keep for this thread.
+  using State = std::unique_ptr<void, void (*)(void*)>;
+  State backend_state{nullptr, nullptr};
+  State annotation_state{nullptr, nullptr};
 
  private:
   std::uint32_t rows() const { return static_cast<std::uint32_t>(progress_); }
   std::uint32_t intern();
   void append(const format::LiveRow& row);
   void leave_call(Ticks end);
+  void begin_row(RegionId region, SiteId site, Form form);
+  void end_row(std::optional<Ticks> begin = {}, std::uint32_t polls = 0);
+  void start_tally(RegionId region, Tally& tally) noexcept;
   void tend(Ticks now) noexcept;
   void commit_oversized() noexcept;
   void retire(const format::LiveView& rows);
   format::LiveView buffered() const;
 
+  RecordedProcess& process_;
   ThreadStore store_;
   format::LiveBuffer& live_;
   CallSites sites_;
@@ -93,6 +146,13 @@ class ThreadLog {
   const FrameRecord* frame_ = nullptr;
   std::uintptr_t return_address_ = 0;
   std::vector<Part> overflow_;
+  /// Keeps an instrumented signal handler out while a row is being added.
+  bool busy_ = false;
+  Depth depth_ = 0;
+  Ticks latest_ = 0;
+  Ticks visit_begin_ = 0;
+  /// Changes with every timed row, and so ends all tallies.
+  std::uint64_t epoch_ = 1;
 
   /// `tend` runs after the first call that ends later than this.
   Ticks due_ = 0;
@@ -102,6 +162,7 @@ class ThreadLog {
   Ticks last_poll_end_ = 0;
   Ticks fold_length_;
   Ticks spin_gap_;
+  std::array<RegionId, format::Checkpoint::kMaxDepth> open_{};
   format::OpDictionary dictionary_;
 };
 

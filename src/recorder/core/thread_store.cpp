@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "format/layout.h"
+#include "format/nesting.h"
 
 namespace parallax::recorder {
 
@@ -11,9 +12,9 @@ using format::Fate;
 using format::LiveBuffer;
 using format::Stop;
 
-ThreadStore::ThreadStore(ProcessFile& file, std::uint32_t thread, Nanos begin, Span kept,
-                         bool may_map)
-    : file_(file), thread_(thread), kept_(kept) {
+ThreadStore::ThreadStore(RecordedProcess& process, std::uint32_t thread, Nanos begin)
+    : file_(process.file), thread_(thread), kept_(process.kept) {
+  const bool may_map = process.may_map;
   const std::string live_path = leftover_path(format::kLiveSuffix);
   void* memory = may_map ? OutputFile(live_path).map(sizeof(LiveBuffer)) : nullptr;
   mapped_ = memory != nullptr;
@@ -50,21 +51,22 @@ void ThreadStore::retire(const format::LiveView& rows) {
 
   // The rows lie between two readings of the clock, so their times are interpolated.
   next.scale = read_clock(previous.scale);
-  format::to_chunk(rows, next.scale, previous.calls_end, chunk_);
+  format::to_chunk(rows, next.scale, previous, chunk_);
   next.scale.nanos_per_tick = read_clock().nanos_per_tick;
   next.calls_end = chunk_.span.end;
-  format::count_uses(chunk_, chunk_.span, uses_);
+  const std::vector<CallChunk::OpenRegion> open = open_before(chunk_, kNever);
+  next.depth = static_cast<std::uint32_t>(open.size());
+  std::ranges::copy(open, next.open.begin());
   totals_.add(chunk_, uses_, previous, next);
-  if (chunk_.span.end < kept_.begin) {
+  if (kept_.skips(chunk_.span)) {
     skipped_.add(chunk_, uses_);
-  } else if (!closed_ && buffer_->stop == Stop::none && kept_.touches(chunk_.span)) {
+  } else if (!closed_ && buffer_->stop == Stop::none && kept_.keeps(chunk_.span)) {
     append_chunk(format::encode_calls(chunk_, thread_, columns_));
   }
   buffer_->progress.store(emptied, std::memory_order_release);
 }
 
 void ThreadStore::append_chunk(const format::Frame& chunk) {
-  if (buffer_->stop != Stop::none || !kept_.touches({chunk.header.begin, chunk.header.end})) return;
   if (const auto skipped = skipped_.take(thread_)) file_.define(format::encode(*skipped));
   const int error = file_.append(chunk);
   if (error == 0) return;
@@ -121,13 +123,23 @@ void ThreadStore::close() {
   if (closed_) return;
   closed_ = true;
   std::vector<format::Frame> frames = snapshot(Fate::ended);
-  if (frames.size() > 1) {
+  const format::FrameHeader& first = frames.front().header;
+  if (frames.size() > 1 && buffer_->stop == Stop::none && kept_.keeps({first.begin, first.end})) {
     const Stop before = buffer_->stop;
     append_chunk(frames.front());
     if (buffer_->stop != before) frames = snapshot(Fate::ended);
   }
   // On a full disk the mapped buffer stays, as the only record of the totals.
-  if (file_.append(frames.back()) != 0) return;
+  if (file_.append(frames.back()) == 0) remove_leftovers();
+}
+
+void ThreadStore::discard() {
+  const std::lock_guard lock(mutex_);
+  closed_ = true;
+  remove_leftovers();
+}
+
+void ThreadStore::remove_leftovers() {
   if (mapped_) ::unlink(leftover_path(format::kLiveSuffix).c_str());
   if (tail_) ::unlink(tail_->path().c_str());
 }

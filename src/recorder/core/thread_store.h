@@ -1,16 +1,17 @@
 // Owns a thread's live buffer, and moves its content to disk.
 #pragma once
 
+#include "format/skipped.h"
 #include "recorder/core/clock.h"
-#include "recorder/core/output_file.h"
+#include "recorder/core/process.h"
 #include "recorder/core/running_totals.h"
 
 namespace parallax::recorder {
 
 class ThreadStore {
  public:
-  /// Maps the buffer to a file if that is safe. Chunks that do not touch `kept` are only counted.
-  ThreadStore(ProcessFile& file, std::uint32_t thread, Nanos begin, Span kept, bool may_map);
+  /// Maps the buffer to a file if that is safe. Chunks that are not to be kept are only counted.
+  ThreadStore(RecordedProcess& process, std::uint32_t thread, Nanos begin);
   ThreadStore(const ThreadStore&) = delete;
   ~ThreadStore();
 
@@ -34,16 +35,19 @@ class ThreadStore {
   void close();
   /// Like `close`, but only marks a mapped buffer as ended and leaves it to the reader.
   void abandon();
+  /// Like `close`, but leaves nothing on disk.
+  void discard();
 
  private:
   std::string leftover_path(std::string_view suffix) const;
   void append_chunk(const format::Frame& chunk);
+  void remove_leftovers();
   void set_fate(format::Fate fate);
   std::vector<format::Frame> snapshot(format::Fate fate);
 
   ProcessFile& file_;
   std::uint32_t thread_;
-  Span kept_;
+  const KeptTime& kept_;
   format::LiveBuffer* buffer_ = nullptr;
   bool mapped_ = false;
 
@@ -55,7 +59,7 @@ class ThreadStore {
   CallChunk chunk_;
   std::vector<format::OpUse> uses_;
   RunningTotals totals_;
-  SkippedCounts skipped_;
+  format::SkippedCounts skipped_;
 };
 
 }  // namespace parallax::recorder

@@ -4,54 +4,15 @@
 #include "recorder/dispatch/bind.h"
 
 #include <dlfcn.h>
-#include <link.h>
 
-#include <climits>
-#include <cstring>
-
+#include "recorder/core/lookup.h"
+#include "recorder/core/redirect.h"
 #include "recorder/core/session.h"
 #include "recorder/core/shield.h"
 #include "recorder/dispatch/backend.h"
-#include "recorder/dispatch/redirect.h"
 
 namespace parallax::recorder {
 namespace {
-
-std::string library_of(const void* address) {
-  Dl_info info{};
-  return ::dladdr(address, &info) != 0 && info.dli_fname != nullptr ? info.dli_fname : "";
-}
-
-std::string own_library() {
-  return library_of(&unload_count);
-}
-
-/// The name of the `index`th loaded object. dlopen must not be called while the loader iterates.
-bool loaded_object(std::size_t index, std::array<char, PATH_MAX>& name) {
-  std::pair search(index, &name);
-  const auto visit = [](dl_phdr_info* object, std::size_t, void* data) {
-    auto& [left, found] = *static_cast<decltype(search)*>(data);
-    if (left-- != 0) return 0;
-    std::strncpy(found->data(), object->dlpi_name, found->size() - 1);
-    return 1;
-  };
-  return ::dl_iterate_phdr(visit, &search) != 0;
-}
-
-/// What the program would have called without us. RTLD_NEXT misses libraries loaded with
-/// RTLD_LOCAL, as Python loads them.
-void* next_definition(const char* symbol) {
-  if (void* found = ::dlsym(RTLD_NEXT, symbol)) return found;
-  const std::string own = own_library();
-  std::array<char, PATH_MAX> name{};
-  for (std::size_t index = 1; loaded_object(index, name); ++index) {
-    void* object = ::dlopen(name.data(), RTLD_LAZY | RTLD_NOLOAD);
-    void* found = object == nullptr ? nullptr : ::dlsym(object, symbol);
-    if (found != nullptr && library_of(found) != own) return found;
-    if (object != nullptr) ::dlclose(object);
-  }
-  return nullptr;
-}
 
 /// The family whose binary interface `mpi` has, or null.
 const char* family_of(void* mpi, const std::string& path) {
@@ -93,11 +54,8 @@ void enter_mpi() {
     const std::string name = mpi_name(static_cast<MpiFunction>(index));
     void* real = ::dlsym(mpi, ("P" + name).c_str());
     if (real == nullptr) continue;
-    for (void* function : {real, ::dlsym(mpi, name.c_str())}) {
-      if (function == nullptr) continue;
-      redirections[reinterpret_cast<std::uintptr_t>(function)] =
-          reinterpret_cast<std::uintptr_t>(wrappers[index]);
-    }
+    add_redirection(redirections, real, wrappers[index]);
+    add_redirection(redirections, ::dlsym(mpi, name.c_str()), wrappers[index]);
   }
   if (!redirect(redirections)) {
     note_not_recorded("The system forbids changing the links to " + path +

@@ -25,7 +25,8 @@ ThreadLog* start_recording(const MPI_Comm* session) {
   mpi.Group_size(everyone, &size);
   communicators::start(everyone, rank, size);
   requests::start();
-  return recorder::start_session(rank, size, library_name());
+  mpi.started = true;
+  return recorder::start_as_rank(rank, size, library_name());
 }
 
 }  // namespace

@@ -19,6 +19,7 @@ struct Caller {
 
 /// Opens the call. Null if it is not to be recorded.
 [[gnu::noinline]] ThreadLog* enter(MpiFunction function, Caller caller) noexcept {
+  if (!mpi.started.load(std::memory_order_acquire)) return nullptr;
   ThreadLog* log = recorder::thread_log;
   if (log == nullptr) log = recorder::attach_thread();
   if (log == nullptr || log->is_inside_call(caller.frame) || log->has_given_up()) return nullptr;
@@ -87,17 +88,27 @@ template <class Behaviour, class Args>
   return result;
 }
 
-/// Nothing can be recorded before MPI has told the process its rank.
+/// Most processes are recorded only once MPI has told them their rank.
 template <class Args>
 int record_init(MpiFunction function, Caller caller, Args& args, void* real) {
   const recorder::Ticks begin = recorder::ticks();
-  const int result = args.pass_to(real);
-  if (result != MPI_SUCCESS) return result;
-  if (ThreadLog* log = note_started(get_or<NewSession, Args, MPI_Comm*>(args, nullptr))) {
-    log->open(static_cast<RegionId>(function), caller.frame, caller.stack, begin);
-    log->commit();
-    recorder::note_init(*log);
+  const auto open = [&](ThreadLog& log) {
+    log.open(static_cast<RegionId>(function), caller.frame, caller.stack, begin);
+    log.publish();
+  };
+  recorder::attach_thread();
+  ThreadLog* early = recorder::free_log();
+  if (early != nullptr) {
+    early->flush();
+    open(*early);
   }
+  const int result = args.pass_to(real);
+  ThreadLog* log = result == MPI_SUCCESS
+                       ? note_started(get_or<NewSession, Args, MPI_Comm*>(args, nullptr))
+                       : nullptr;
+  if (early == nullptr && log != nullptr) open(*log);
+  if (early != nullptr || log != nullptr) (early != nullptr ? early : log)->commit();
+  if (log != nullptr) recorder::note_init(*log);
   return result;
 }
 

@@ -100,10 +100,32 @@ TEST(Live, PollsOfSeveralSitesAreLaidEndToEnd) {
       {100, 900, 200, 5, 0}, {150, 1100, 300, 4, 1}, {1200, 1300, 0, 0, 2}};
   const std::vector<Op> ops{{.form = Form::polls}, {.site = 1, .form = Form::polls}, {}};
   CallChunk chunk;
-  to_chunk({rows, ops, {}}, {100, 5000, 2.0}, 4000, chunk);
+  to_chunk({rows, ops, {}}, {100, 5000, 2.0}, {.calls_end = 4000}, chunk);
   EXPECT_EQ(chunk.begin, (std::vector<Nanos>{5000, 5900, 7200}));
   EXPECT_EQ(chunk.end, (std::vector<Nanos>{5900, 7000, 7400}));
   EXPECT_EQ(chunk.polls, (std::vector<CallChunk::Polls>{{0, 5, 400}, {1, 4, 600}}));
+}
+
+TEST(Live, OpenRegionsEndWithTheThreadOrStayUnfinished) {
+  const auto buffer = std::make_unique<LiveBuffer>();
+  buffer->checkpoints[0] = {.scale = {0, 0, 1.0}, .calls_end = 10, .depth = 1, .open = {{{3, 1}}}};
+  buffer->ops[0] = {.region = 4, .site = 2, .form = Form::enter};
+  buffer->rows[0] = {30, 30};
+  buffer->progress = 1;
+  buffer->ended_at = 100;
+  ColumnWriter columns;
+  const auto state_if = [&](Fate fate) {
+    buffer->fate = fate;
+    return decode<ThreadStateRecord>(to_frames(*buffer, columns).back().payload);
+  };
+  const auto time_in = [](const ThreadStateRecord& state, RegionId region) {
+    return std::ranges::find(*state.totals, region, &Total::key)->amount;
+  };
+  const ThreadStateRecord ended = state_if(Fate::ended);
+  EXPECT_EQ(std::tuple(ended.calls_end, time_in(ended, 3), time_in(ended, 4)),
+            std::tuple(100, 20, 70));
+  const UnfinishedCall last = state_if(Fate::last_seen).unfinished.value();
+  EXPECT_EQ(std::tuple(last.region, last.site, last.begin), std::tuple(4, 2, 30));
 }
 
 TEST(Live, TheOpenCallCountsOnlyUntilItsRowIsPublished) {

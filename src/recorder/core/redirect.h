@@ -9,6 +9,13 @@ namespace parallax::recorder {
 /// From a function's address to that of its replacement.
 using Redirections = std::map<std::uintptr_t, std::uintptr_t>;
 
+/// Does nothing if `real` is null.
+template <class Real, class Wrapper>
+void add_redirection(Redirections& redirections, Real* real, Wrapper* wrapper) {
+  if (real == nullptr) return;
+  redirections[reinterpret_cast<std::uintptr_t>(real)] = reinterpret_cast<std::uintptr_t>(wrapper);
+}
+
 /// Changes the library's symbol table, for references that are resolved later, and every loaded
 /// object's references that are resolved already. Returns whether all could be written.
 bool redirect(const Redirections& redirections);

@@ -1,4 +1,4 @@
-#include "recorder/dispatch/redirect.h"
+#include "recorder/core/redirect.h"
 
 #include <link.h>
 #include <sys/mman.h>
