@@ -1,9 +1,9 @@
-! Fortran stores arrays column by column, but this sweep walks along the rows, so nearly every
-! access misses the cache. The cure, with the argument "cured", swaps the two loops. Both sweeps run
-! in each step, to show what the order alone costs.
+! Fortran stores arrays column by column, but the first sweep walks along the rows, so nearly every
+! access misses the cache. The cure, with the argument "cured", swaps the two loops. The second
+! sweep of each step has the right order, and shows what the same work can cost.
 program loop_order
   implicit none
-  integer, parameter :: n = 2048, steps = 6
+  integer, parameter :: n = 2048, steps = 12
   real(8), allocatable :: old(:, :), new(:, :)
   character(8) :: argument
   integer :: step

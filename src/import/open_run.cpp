@@ -47,8 +47,11 @@ bool let_inputs_settle(const FoundTrace& trace) {
 std::optional<Run> open_entry(const Path& entry, const store::OpenOptions& options) {
   try {
     Run run = store::open(entry, options);
-    // Sites are written last, and warnings about a damaged file name it.
-    const bool damaged = run.sources.front().sites.empty() ||
+    // Sites and regions are written last, and warnings about a damaged file name it.
+    const Source& source = run.sources.front();
+    const auto has_calls = [](const Thread& thread) { return !thread.calls.empty(); };
+    const bool damaged = source.sites.empty() ||
+                         (source.regions.empty() && std::ranges::any_of(run.threads, has_calls)) ||
                          std::ranges::any_of(run.warnings, [&](const Warning& warning) {
                            return warning.text.find(entry.string()) != std::string::npos;
                          });

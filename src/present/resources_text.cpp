@@ -70,7 +70,7 @@ Cells hot_code_table(const Report& report, const Style& style, bool all) {
   for (const HotFunction& function : functions) {
     SourceLocation line = function.line;
     const bool in_caller = line.function != function.name;
-    if (!in_caller) line.function.clear();
+    if (line.line != 0) line.function.clear();
     const std::string place = in_caller        ? "called from " + site_text({line})
                               : line.line != 0 ? site_text({line})
                                                : "-";

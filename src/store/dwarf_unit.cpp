@@ -30,7 +30,7 @@ class UnitWalk {
         folder_(text_attribute(&unit_, DW_AT_comp_dir)) {
     std::size_t count = 0;
     if (dwarf_getsrcfiles(&unit_, &files_, &count) != 0) files_ = nullptr;
-    walk(&unit_, kNone, 0);
+    walk(&unit_, kNone, kNone, 0);
   }
 
   void describe() {
@@ -54,6 +54,11 @@ class UnitWalk {
         set_line(call, file_in(die, DW_AT_call_file),
                  number_attribute(die, DW_AT_call_line).value_or(0));
       }
+      // gfortran wraps the main program in a function that it puts on the program's last line.
+      format::SourceLocation& outermost =
+          symbol.inlined_into.empty() ? symbol.location : symbol.inlined_into.back();
+      if (outermost.function == "main" && is_fortran() && !is_main_program(scope))
+        outermost = {"main"};
     }
   }
 
@@ -68,19 +73,24 @@ class UnitWalk {
   };
 
   /// libdw's own search does not look inside Fortran's modules and contained procedures.
-  void walk(Dwarf_Die* parent, std::size_t outer, int depth) {
+  void walk(Dwarf_Die* parent, std::size_t outer, std::size_t owner, int depth) {
     constexpr int kMaxDepth = 200;
     Dwarf_Die die;
     if (depth > kMaxDepth || dwarf_child(parent, &die) != 0) return;
     do {
       const int tag = dwarf_tag(&die);
       const bool inlined = tag == DW_TAG_inlined_subroutine;
-      if (!inlined && tag != DW_TAG_subprogram) {
-        walk(&die, outer, depth + 1);
+      if (tag == DW_TAG_subprogram && owner != kNone)
+        members_.emplace_back(dwarf_dieoffset(&die), owner);
+      if (tag == DW_TAG_namespace || tag == DW_TAG_class_type || tag == DW_TAG_structure_type) {
+        owners_.push_back({die, owner});
+        walk(&die, outer, owners_.size() - 1, depth + 1);
+      } else if (!inlined && tag != DW_TAG_subprogram) {
+        walk(&die, outer, kNone, depth + 1);
       } else if (dwarf_hasattr(&die, DW_AT_declaration) == 0 &&
                  (claim(&die, scopes_.size()) || !inlined)) {
         scopes_.push_back({die, outer, inlined});
-        walk(&die, scopes_.size() - 1, depth + 1);
+        walk(&die, scopes_.size() - 1, kNone, depth + 1);
       }
     } while (dwarf_siblingof(&die, &die) == 0);
   }
@@ -103,6 +113,12 @@ class UnitWalk {
     return any;
   }
 
+  bool is_fortran() { return text_attribute(&unit_, DW_AT_producer).starts_with("GNU Fortran"); }
+  bool is_main_program(std::size_t scope) {
+    return is_outlined(scope) ||
+           dwarf_hasattr_integrate(&scopes_[scope].die, DW_AT_main_subprogram) != 0;
+  }
+
   bool is_outlined(std::size_t scope) {
     return is_outlined_symbol(text_attribute(&scopes_[scope].die, DW_AT_name));
   }
@@ -118,8 +134,27 @@ class UnitWalk {
     if (linkage.starts_with("_Z") || linkage.find("_MOD_") != std::string::npos) {
       return name.emplace(readable_name(linkage));
     }
-    if (plain == "operator()") return name.emplace("{lambda}");
-    return name.emplace(is_outlined(scope) || plain == "MAIN__" ? readable_name(plain) : plain);
+    if (is_outlined(scope) || plain == "MAIN__") return name.emplace(readable_name(plain));
+    const std::string full = plain.empty() ? "" : qualifier_of(scopes_[scope].die) + plain;
+    return name.emplace(full == "operator()" ? "{lambda}" : full);
+  }
+
+  /// "space::Class::". gcc gives no mangled name to a function that only this unit can call.
+  std::string qualifier_of(Dwarf_Die function) {
+    for (const unsigned link : {DW_AT_abstract_origin, DW_AT_specification}) {
+      Dwarf_Attribute attribute;
+      if (dwarf_attr(&function, link, &attribute) != nullptr)
+        dwarf_formref_die(&attribute, &function);
+    }
+    const Dwarf_Off offset = dwarf_dieoffset(&function);
+    const auto member = std::ranges::lower_bound(members_, std::pair(offset, std::size_t{0}));
+    std::string qualifier;
+    if (member == members_.end() || member->first != offset) return qualifier;
+    for (std::size_t owner = member->second; owner != kNone; owner = owners_[owner].outer) {
+      const std::string name = text_attribute(&owners_[owner].die, DW_AT_name);
+      if (!name.empty()) qualifier.insert(0, name + "::");
+    }
+    return qualifier;
   }
 
   /// The function out of which the compiler cut an OpenMP region. gcc nests the two. clang 14 tells
@@ -135,11 +170,14 @@ class UnitWalk {
     std::size_t home = kNone;
     for (std::size_t index = 0; region.second && index < scopes_.size(); ++index) {
       const auto start = start_of(index);
-      if (start.first != region.first || start > region || is_outlined(index) ||
-          text_attribute(&scopes_[index].die, DW_AT_name) == "operator()") {
-        continue;
+      if (start.first != region.first || start > region || is_outlined(index)) continue;
+      const std::string name = text_attribute(&scopes_[index].die, DW_AT_name);
+      if (name.empty() || name == "operator()") continue;
+      // A template's instances share their line, and each is followed by its own regions.
+      if (home == kNone || start > start_of(home) ||
+          (start == start_of(home) && index < outlined)) {
+        home = index;
       }
-      if (home == kNone || start > start_of(home)) home = index;
     }
     return home;
   }
@@ -161,6 +199,8 @@ class UnitWalk {
   std::span<const WantedAddress> wanted_;
   std::vector<std::size_t> innermost_;  ///< the scope of each wanted address
   std::vector<Scope> scopes_;
+  std::vector<Scope> owners_;                               ///< C++'s namespaces and classes
+  std::vector<std::pair<Dwarf_Off, std::size_t>> members_;  ///< their functions, in order
   std::filesystem::path folder_;
   Dwarf_Files* files_ = nullptr;
   std::map<const char*, std::string> paths_;

@@ -39,6 +39,7 @@ std::string without_signature(std::string name) {
 /// parts of an I/O statement.
 std::string intrinsic_name(const std::string& routine) {
   if (routine.starts_with("st_") || routine.starts_with("transfer_")) return "Fortran I/O";
+  if (routine.starts_with("arandom_")) return "random_number";
   const std::size_t last = routine.rfind('_');
   const bool has_kind = last != std::string::npos && routine.size() > last + 2 &&
                         routine.find_first_not_of("0123456789", last + 2) == std::string::npos;
@@ -53,7 +54,7 @@ bool is_outlined_symbol(std::string_view symbol) {
 }
 
 std::string readable_name(const std::string& symbol) {
-  if (symbol.starts_with(".omp_")) return kOutlinedName;
+  if (symbol.starts_with(".omp")) return kOutlinedName;
   // Compilers name their copies of a function "f.constprop.0" or "f._omp_fn.1".
   const std::string name = symbol.substr(0, symbol.find_first_of(".@", 1));
   if (name.starts_with("_Z")) {

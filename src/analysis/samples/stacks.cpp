@@ -65,10 +65,14 @@ Stacks::Leaf Stacks::leaf_of(const SampleChunk::Sample& sample) {
   const State& state = states_[sample.frame];
   Leaf leaf = state.leaf;
   const bool computes = sample.activity == Activity::compute;
+  // A region's body can end in a tail call, so not every library below the runtime is its own.
+  const std::string& library = code_[state.library].location.function;
+  const bool in_runtime =
+      state.below_openmp && (library.empty() || library == "sched_yield" || library == "syscall" ||
+                             library.starts_with("pthread_"));
   if (sample.activity == Activity::mpi) {
     leaf.stack = call(leaf.stack, CodeTable::kInMpi);
-  } else if (sample.activity == Activity::openmp ||
-             (computes && state.below_openmp && state.library == kNoCode)) {
+  } else if (sample.activity == Activity::openmp || (computes && in_runtime)) {
     leaf.stack = call(leaf.stack, CodeTable::kInOpenMp);
   } else {
     leaf.stack = computes ? with_library(state) : PathTree::kRoot;

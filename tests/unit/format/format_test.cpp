@@ -155,6 +155,11 @@ TEST(SymbolNames, AreThoseThatTheirAuthorsWrote) {
            {"_ZZ4mainENKUlvE_clEv", "main::{lambda()#1}::operator()"},
            {"__halo_MOD_pass_on", "halo::pass_on"},
            {"solve._omp_fn.0", "solve"},
+           {"solve_._omp_fn.0", "solve"},
+           {".omp_outlined..3", "(OpenMP region)"},
+           {"dgemm_", "dgemm"},
+           {"_gfortran_matmul_r8", "matmul"},
+           {"_gfortran_transfer_real_write", "Fortran I/O"},
            {"_Zbroken", "_Zbroken"}}) {
     EXPECT_EQ(store::readable_name(symbol), name);
   }
