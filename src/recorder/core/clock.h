@@ -27,6 +27,14 @@ inline Ticks ticks() {
   return static_cast<Ticks>(clock_now());
 }
 
+/// The processor may read its counter before an earlier load has seen another thread's store.
+inline Ticks ticks_after_loads() {
+#if defined(__x86_64__)
+  __builtin_ia32_lfence();
+#endif
+  return ticks();
+}
+
 /// Chooses the source of ticks. Call it before any other function here.
 void start_clock();
 

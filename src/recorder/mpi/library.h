@@ -40,6 +40,7 @@ struct Library {
 
   /// Whether threads may call MPI at the same time.
   bool concurrent;
+  bool threaded;  ///< one thread may complete what another has started
   std::atomic<bool> started;
 };
 

@@ -19,6 +19,7 @@ ThreadLog* start_recording(const MPI_Comm* session) {
     return nullptr;
   }
   mpi.concurrent = level == MPI_THREAD_MULTIPLE;
+  mpi.threaded = level >= MPI_THREAD_SERIALIZED;
   Rank rank = 0;
   Rank size = 0;
   mpi.Group_rank(everyone, &rank);
@@ -34,7 +35,7 @@ ThreadLog* start_recording(const MPI_Comm* session) {
 ThreadLog* note_started(const MPI_Comm* session) noexcept {
   ++open_count;
   if (has_started.exchange(true)) {
-    mpi.concurrent = true;  // each session has a thread level of its own
+    mpi.concurrent = mpi.threaded = true;  // each session has a thread level of its own
     return nullptr;
   }
   ThreadLog* log = nullptr;

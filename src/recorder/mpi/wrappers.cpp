@@ -23,7 +23,8 @@ struct Caller {
   ThreadLog* log = recorder::thread_log;
   if (log == nullptr) log = recorder::attach_thread();
   if (log == nullptr || log->is_inside_call(caller.frame) || log->has_given_up()) return nullptr;
-  log->open(static_cast<RegionId>(function), caller.frame, caller.stack, recorder::ticks());
+  const recorder::Ticks now = mpi.threaded ? recorder::ticks_after_loads() : recorder::ticks();
+  log->open(static_cast<RegionId>(function), caller.frame, caller.stack, now);
   return log;
 }
 
