@@ -2,14 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "analysis/diagnosis/hang.h"
 #include "analysis/diagnosis/regions.h"
 #include "analysis/diagnosis/trials.h"
+#include "analysis/openmp/findings.h"
+#include "analysis/openmp/from_totals.h"
 #include "store/words.h"
 
 namespace parallax {
 namespace {
 
+using diagnosis::RankCure;
 using diagnosis::Survey;
 
 Diagnosis summarise(const Survey& survey) {
@@ -66,59 +71,75 @@ void add_findings_from_totals(Report& report) {
                                     : "choose a window that is stored whole.")});
 }
 
-/// A rank that waits for a core looks slow, and its messages too. So what that waiting could
-/// explain is put down to it, and not to the program.
+/// Whoever waits for a core looks slow, and its messages too. So what that waiting could explain
+/// is put down to it, and not to the program.
 void discount_shared_cores(Report& report) {
-  const Run& run = *report.run;
-  const auto elapsed = static_cast<double>(report.window.span.length());
-  RankTimes waits;
-  for (Rank rank = 0; rank < run.ranks(); ++rank) {
-    const Process& process = run.processes[rank];
-    if (!process.waited_for_cpu || !process.init || !process.finalize) continue;
-    const double share =
-        ratio(*process.waited_for_cpu, process.finalize->begin - process.init->end);
-    waits.push_back({rank, static_cast<Nanos>(std::min(1.0, share) * elapsed)});
-  }
-  waits = by_time(std::move(waits));
-  const std::optional<CoreSharing::Crowd>& crowd = report.cores.crowd;
-  Finding finding{Cause::oversubscription,
-                  waits.empty() ? 0 : waits.front().time,
-                  {},
-                  leading_ranks(waits, 0.5)};
-  if (crowd) {
-    const auto by_count = static_cast<Nanos>(elapsed * (1 - ratio(crowd->cores, crowd->ranks)));
-    if (waits.empty()) finding.gain = by_count;
-    finding.ranks.clear();
-    for (Rank rank = 0; rank < run.ranks(); ++rank) {
-      if (crowd->hosts > 1 || run.processes[rank].host == crowd->host)
-        finding.ranks.push_back(rank);
-    }
-    finding.headline = fmt::format("{} share {}", count_text(crowd->ranks, "rank"),
-                                   count_text(crowd->cores, "core"));
-    finding.advice =
-        "Start no more ranks than there are cores, bind each to its own (mpirun --bind-to core), "
-        "and record again.";
-  } else {
-    if (!report.cores.waiting_share || ratio(finding.gain, elapsed) < 0.05) return;
-    finding.headline = "Other work took the cores of " + ranks_text(finding.ranks);
-    finding.advice =
-        "Record again on cores that nothing else uses, and check that ranks times threads does not "
-        "exceed the cores.";
-  }
-  finding.evidence = waits.empty()
-                         ? "They had to take turns."
-                         : fmt::format("Rank {} was ready to run, but kept off its core, for {}.",
-                                       waits.front().rank, duration_text(waits.front().time));
+  std::optional<Finding> finding = sharing_finding(*report.run, report.window.span, report.cores);
+  if (!finding) return;
   const auto explained = [&](const Finding& other) {
-    return ratio(other.gain, finding.gain + 1) < (crowd ? 2 : 1.25);
+    return ratio(other.gain, finding->gain + 1) < (report.cores.crowd ? 2 : 1.25);
   };
   if (std::erase_if(report.findings, explained) != 0)
-    finding.evidence += " Losses that this could explain are not listed.";
-  report.findings.push_back(std::move(finding));
+    finding->evidence += " Losses that this could explain are not listed.";
+  report.findings.push_back(std::move(*finding));
+}
+
+/// A thread that waits for a GPU seems to compute, so nothing can be said about who has more work.
+void withhold_for_devices(Report& report) {
+  if (!report.run->unrecorded.devices) return;
+  std::erase_if(report.findings, [](const Finding& finding) {
+    constexpr std::array kFromComputing{Cause::load_imbalance, Cause::serialisation,
+                                        Cause::serial_section, Cause::noise,
+                                        Cause::openmp_imbalance};
+    return std::ranges::count(kFromComputing, finding.cause) != 0;
+  });
+}
+
+/// Random delays of ranks and of threads have one cause.
+void keep_largest_noise(std::vector<Finding>& by_gain) {
+  bool seen = false;
+  std::erase_if(by_gain, [&](const Finding& finding) {
+    return finding.cause == Cause::noise && std::exchange(seen, true);
+  });
+}
+
+/// Describes the parallel regions, and returns the cures for them.
+std::vector<RankCure> study_teams(Report& report, const diagnosis::CodeMap* map) {
+  const Run& run = *report.run;
+  const Span window = report.window.span;
+  std::vector<RankCure> cures;
+  if (!report.uses_openmp) return cures;
+  if (!openmp::can_scan(run, window)) {
+    if (!report.efficiency.parallel) return cures;
+    for (Finding& finding : openmp::estimate_findings(run, report.profile))
+      cures.push_back({std::move(finding)});
+    return cures;
+  }
+  openmp::Scan scan = openmp::scan_teams(run, window, report.profile, {map});
+  split_openmp(report.efficiency, scan.profile.loss, report.threads);
+  cures = openmp::propose_cures(run, window, scan);
+  report.openmp = std::move(scan.profile);
+  return cures;
+}
+
+void add_without_replay(Report& report, std::vector<RankCure> cures) {
+  for (RankCure& cure : cures) {
+    if (ratio(cure.finding.gain, report.window.span.length()) >= diagnosis::kLeastGain)
+      report.findings.push_back(std::move(cure.finding));
+  }
+}
+
+/// No rank waits for another, and no network could be faster.
+void add_diagnosis_without_mpi(Report& report) {
+  report.diagnosis = {.waits_by_rank = std::vector<WaitTimes>(report.run->processes.size()),
+                      .ideal_network_time = report.window.span.length()};
+  report.unmatched = 0;
+  report.efficiency.serialisation = report.efficiency.communication;
+  if (report.efficiency.parallel) report.efficiency.transfer = 1;
 }
 
 void add_diagnosis(Report& report, const Survey& survey) {
-  diagnosis::Trials trials = diagnosis::try_cures(survey);
+  diagnosis::Trials trials = diagnosis::try_cures(survey, study_teams(report, &survey.map));
   report.findings = std::move(trials.findings);
   Diagnosis& result = report.diagnosis.emplace(summarise(survey));
   // Threads that make no MPI call are not replayed, and a loop around a poll counts as useful.
@@ -154,16 +175,22 @@ void diagnose(Report& report, bool repair_clocks) {
   const Run& run = *report.run;
   report.why_undiagnosed = diagnosis_obstacle(run, report.window.span);
   diagnosis::Hang hang;
-  if (report.why_undiagnosed.empty()) {
+  if (report.why_undiagnosed.empty() && report.uses_openmp && !report.uses_mpi) {
+    add_diagnosis_without_mpi(report);
+    add_without_replay(report, study_teams(report, nullptr));
+  } else if (report.why_undiagnosed.empty()) {
     const Survey survey = diagnosis::survey_run(run, report.window.span, repair_clocks);
     report.unmatched = survey.walk.unmatched;
     add_diagnosis(report, survey);
     hang = diagnosis::explain_hang(run, survey.walk.blocked);
   } else {
     add_findings_from_totals(report);
+    add_without_replay(report, study_teams(report, nullptr));
   }
+  withhold_for_devices(report);
   discount_shared_cores(report);
   std::ranges::stable_sort(report.findings, std::greater(), &Finding::gain);
+  keep_largest_noise(report.findings);
   // A job that never ends makes every other loss irrelevant.
   if (hang.deadlock) report.findings.insert(report.findings.begin(), *hang.deadlock);
   report.waiters = std::move(hang.waiters);

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/openmp/from_totals.h"
+#include "analysis/openmp/scan.h"
 #include "store/words.h"
 
 namespace parallax {
@@ -42,7 +44,45 @@ std::string obstacle(const Run& run, const Window& window, const Profile& profil
   return window.span.length() == 0 ? "the window is empty" : "";
 }
 
+/// A quotient of factors passes 1 by rounding, but truly so if workers compute during MPI calls.
+double rounded_to_one(double factor) {
+  return factor > 1 && factor < 1.0001 ? 1 : factor;
+}
+
+/// The MPI part treats all that a master thread does outside MPI as useful.
+void split_hybrid(const Run& run, const Window& window, const Profile& profile,
+                  Efficiency& efficiency) {
+  double sum = 0;
+  double ranks = 0;
+  Nanos most = 0;
+  for (Rank rank = 0; rank < run.ranks(); ++rank) {
+    if (std::ranges::none_of(run.threads_of(rank), &Thread::is_cpu)) continue;
+    const std::uint32_t master = run.processes[rank].first_thread;
+    const Nanos outside = std::max<Nanos>(
+        0, window.span.overlap(run.threads[master].life) - profile.threads[master][Activity::mpi]);
+    sum += static_cast<double>(outside);
+    ranks += 1;
+    most = std::max(most, outside);
+  }
+  if (most == 0) return;
+  efficiency.mpi_load_balance = ratio(sum / ranks, most);
+  efficiency.mpi_communication = ratio(most, window.span.length());
+  efficiency.mpi = *efficiency.mpi_load_balance * *efficiency.mpi_communication;
+  efficiency.openmp = rounded_to_one(*efficiency.parallel / *efficiency.mpi);
+}
+
 }  // namespace
+
+void split_openmp(Efficiency& efficiency, const TeamLoss& loss, std::size_t threads) {
+  if (!efficiency.openmp) return;
+  const double useful = static_cast<double>(efficiency.mean_useful) * static_cast<double>(threads);
+  const double busy = useful + static_cast<double>(loss.overhead);
+  const double overhead = ratio(useful, busy);
+  const double balance = ratio(busy, busy + static_cast<double>(loss.imbalance));
+  efficiency.openmp_overhead = overhead;
+  efficiency.openmp_load_balance = balance;
+  efficiency.openmp_serial = rounded_to_one(ratio(*efficiency.openmp, overhead * balance));
+}
 
 Efficiency compute_efficiency(const Run& run, const Window& window, const Profile& profile) {
   Efficiency efficiency{.why_unknown = obstacle(run, window, profile)};
@@ -65,6 +105,11 @@ Efficiency compute_efficiency(const Run& run, const Window& window, const Profil
   efficiency.load_balance = sum / threads / most;
   efficiency.communication = most / static_cast<double>(window.span.length());
   efficiency.parallel = *efficiency.load_balance * *efficiency.communication;
+  const bool teams = openmp::has_teams(profile);
+  if (teams || threads > run.ranks()) split_hybrid(run, window, profile, efficiency);
+  if (teams)
+    split_openmp(efficiency, openmp::estimate_loss(run, profile),
+                 static_cast<std::size_t>(threads));
   return efficiency;
 }
 

@@ -5,6 +5,7 @@
 #include <map>
 #include <mutex>
 #include <numeric>
+#include <set>
 #include <utility>
 
 #include "analysis/thread_scan.h"
@@ -79,6 +80,32 @@ ThreadTime split_time(const Run& run, const Thread& thread, Span window, Nanos u
   return time;
 }
 
+/// `shared` are the functions that workers run, which a master is taken to run in its teams too.
+TeamTime split_team_time(const Run& run, const Sums& sums, const std::set<RegionId>& shared) {
+  TeamTime time;
+  sums.for_each([&](const Total& total) {
+    if (total.kind != TotalKind::calls) return;
+    const Region& region = run.regions[total.key];
+    const Construct construct = region.construct;
+    const auto amount = static_cast<Nanos>(total.amount);
+    if (construct == Construct::body) time.bodies += std::max<std::uint64_t>(1, total.count);
+    if (construct == Construct::barrier) time.barriers += total.count;
+    if (construct == Construct::task) time.tasks += total.count;
+    if (region.activity == Activity::compute) {
+      if (construct == Construct::body || construct == Construct::task ||
+          shared.contains(total.key))
+        time.useful += amount;
+    } else if (construct == Construct::acquire || construct == Construct::release) {
+      time.locking += amount;
+    } else if (construct == Construct::schedule || construct == Construct::spawn) {
+      time.scheduling += amount;
+    } else if (region.activity == Activity::openmp) {
+      time.waiting += amount;
+    }
+  });
+  return time;
+}
+
 class Profiler {
  public:
   Profiler(const Run& run, const Window& window) : run_(run), window_(window) {
@@ -95,6 +122,7 @@ class Profiler {
     parallel_for(threads.size(), [&](std::size_t number) {
       threads[number] = sum_thread(process.first_thread + number);
     });
+    add_team_times(process, threads);
     CallTotals functions;
     CallTotals sites;
     for (const Sums& sums : threads) {
@@ -129,6 +157,20 @@ class Profiler {
     if (cover.reads_timeline) add_timeline(run_, thread, window_.span, sums);
     profile_.threads[index] = split_time(run_, thread, window_.span, cover.unknown, sums);
     return sums;
+  }
+
+  void add_team_times(const Process& process, const std::vector<Sums>& threads) {
+    std::set<RegionId> shared;
+    for (std::size_t number = 0; number < threads.size(); ++number) {
+      if (run_.threads[process.first_thread + number].origin != Origin::openmp) continue;
+      threads[number].for_each([&](const Total& total) {
+        if (total.kind == TotalKind::calls) shared.insert(total.key);
+      });
+    }
+    for (std::size_t number = 0; number < threads.size(); ++number) {
+      profile_.threads[process.first_thread + number].team =
+          split_team_time(run_, threads[number], shared);
+    }
   }
 
   static void add_calls(const Total& total, CallTotal& calls) {
@@ -198,6 +240,18 @@ Profile make_profile(const Run& run, const Window& window) {
   parallel_for(run.processes.size(),
                [&](std::size_t rank) { profiler.add_rank(static_cast<Rank>(rank)); });
   return profiler.finish();
+}
+
+std::uint32_t team_starter(const Run& run, const Profile& profile, Rank rank) {
+  const std::uint32_t first = run.processes[rank].first_thread;
+  std::uint32_t starter = first;
+  for (const Thread& thread : run.threads_of(rank)) {
+    const TeamTime& own = profile.threads[first + thread.number].team;
+    if (thread.origin == Origin::posix && own.bodies != 0 &&
+        own.useful > profile.threads[starter].team.useful)
+      starter = first + thread.number;
+  }
+  return starter;
 }
 
 }  // namespace parallax

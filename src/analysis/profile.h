@@ -7,9 +7,21 @@
 
 namespace parallax {
 
+/// What a thread's totals tell of its time in parallel regions.
+struct TeamTime {
+  Nanos useful = 0;
+  Nanos waiting = 0;  ///< at barriers and for tasks; on a master also in forks and joins
+  Nanos locking = 0;
+  Nanos scheduling = 0;
+  std::uint64_t bodies = 0;
+  std::uint64_t barriers = 0;
+  std::uint64_t tasks = 0;
+};
+
 struct ThreadTime {
   std::array<Nanos, kActivityCount> by_activity{};
   Nanos unknown = 0;  ///< in holes of the timeline that no totals stand in for
+  TeamTime team;
 
   Nanos& operator[](Activity activity) { return by_activity[static_cast<std::size_t>(activity)]; }
   Nanos operator[](Activity activity) const {
@@ -72,5 +84,8 @@ struct Profile {
 /// A call counts if it touches the window; its time is clipped to it. An unfinished call adds its
 /// time but is not counted. One pass, in parallel; memory does not grow with the run's length.
 Profile make_profile(const Run& run, const Window& window);
+
+/// The thread that starts the rank's OpenMP teams, or most of them: an index into Run::threads.
+std::uint32_t team_starter(const Run& run, const Profile& profile, Rank rank);
 
 }  // namespace parallax

@@ -4,10 +4,27 @@
 #include <set>
 
 #include "analysis/diagnose.h"
+#include "analysis/openmp/scan.h"
 #include "analysis/verdict.h"
 
 namespace parallax {
 namespace {
+
+/// Workers are still asleep when a program ends in the usual way.
+bool holds_up(const Run& run, const Thread& thread) {
+  const Activity activity = run.regions[thread.unfinished->region].activity;
+  if (activity == Activity::mpi) return true;
+  const bool ended = run.threads_of(thread.rank).front().fate == Fate::ended;
+  return !ended && (activity != Activity::idle || thread.number == 0);
+}
+
+bool uses_mpi(const Run& run, const Profile& profile) {
+  if (std::ranges::all_of(run.worlds, &World::without_mpi)) return false;
+  return run.ranks() > 1 || run.processes.front().init ||
+         std::ranges::any_of(profile.functions, [&](const CallTotal& calls) {
+           return run.regions[calls.region].activity == Activity::mpi;
+         });
+}
 
 std::vector<StopGroup> find_stops(const Run& run) {
   std::map<std::tuple<bool, std::optional<RegionId>, SiteId>, std::vector<Rank>> groups;
@@ -19,12 +36,15 @@ std::vector<StopGroup> find_stops(const Run& run) {
     for (const Thread& thread : run.threads_of(rank)) {
       exited &= thread.fate == Fate::ended;
       lost |= thread.fate == Fate::running;
-      if (!thread.unfinished) continue;
+      if (!thread.unfinished || !holds_up(run, thread)) continue;
       groups[{false, thread.unfinished->region, thread.unfinished->site}].push_back(rank);
       in_a_call = true;
     }
     // Only the recorder knows that MPI_Finalize was not called; another tool's trace may be cut.
-    const bool stopped_early = !process.finalize && (!exited || process.call_cost_ps);
+    const bool stopped_early =
+        run.worlds[process.world].without_mpi
+            ? process.recorded() && run.threads_of(rank).front().fate != Fate::ended
+            : !process.finalize && (!exited || process.call_cost_ps);
     if (stopped_early && !in_a_call && !lost) {
       groups[{exited, std::nullopt, kUnknownSite}].push_back(rank);
     }
@@ -65,11 +85,14 @@ std::optional<RecorderCost> find_cost(const Run& run, const Window& window,
   for (const CallTotal& calls : profile.functions) {
     const Activity activity = run.regions[calls.region].activity;
     if (activity == Activity::recorder) writing += static_cast<double>(calls.time);
-    if (activity == Activity::mpi) cost.calls += calls.count;
+    const Construct construct = run.regions[calls.region].construct;
+    if (activity == Activity::mpi || construct != Construct::none) cost.calls += calls.count;
   }
   const double per_call = picoseconds / ranks / 1000;
-  cost.per_rank =
-      static_cast<Nanos>((writing + per_call * static_cast<double>(cost.calls)) / ranks);
+  // The threads of a rank pay side by side.
+  const auto threads = static_cast<double>(std::ranges::count(run.threads, true, &Thread::is_cpu));
+  cost.per_rank = static_cast<Nanos>((writing + per_call * static_cast<double>(cost.calls)) /
+                                     std::max(ranks, threads));
   cost.share = static_cast<double>(cost.per_rank) / static_cast<double>(window.span.length());
   return cost;
 }
@@ -84,6 +107,8 @@ Report make_summary(const Run& run, const Window& window) {
   }
   report.hosts = hosts.size();
   report.threads = std::ranges::count(run.threads, true, &Thread::is_cpu);
+  report.uses_mpi = uses_mpi(run, report.profile);
+  report.uses_openmp = openmp::has_teams(report.profile);
   report.efficiency = compute_efficiency(run, window, report.profile);
   report.cores = find_core_sharing(run);
   report.stops = find_stops(run);

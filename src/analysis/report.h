@@ -8,7 +8,7 @@
 
 namespace parallax {
 
-/// Ranks that never finished MPI, and were last seen doing the same thing.
+/// Ranks that never finished, and were last seen doing the same thing.
 struct StopGroup {
   std::vector<Rank> ranks;
   std::optional<RegionId> inside;  ///< nothing if they were between calls
@@ -34,7 +34,9 @@ struct Report {
   bool complete = true;
   std::size_t hosts = 0;
   std::size_t threads = 0;  ///< on processors
-  std::string verdict;      ///< the conclusion, in a sentence or two
+  bool uses_mpi = true;
+  bool uses_openmp = false;  ///< within the window
+  std::string verdict;       ///< the conclusion, in a sentence or two
   std::vector<Warning> warnings;
   Profile profile;
   Efficiency efficiency;
@@ -47,6 +49,8 @@ struct Report {
   std::optional<RecorderCost> cost;
 
   std::optional<Diagnosis> diagnosis;
+  std::optional<OpenMpProfile>
+      openmp;                     ///< set by make_report if it `uses_openmp` and has a timeline
   std::string why_undiagnosed;    ///< a clause, set by make_report if `diagnosis` is not
   std::vector<Finding> findings;  ///< a deadlock first, then by gain
   bool clocks_repaired = true;

@@ -9,12 +9,15 @@
 namespace parallax {
 namespace {
 
-std::string stop_text(const Run& run, const StopGroup& stop) {
-  const std::string ranks = ranks_text(stop.ranks);
-  if (stop.exited) return ranks + " exited without MPI_Finalize";
-  if (!stop.inside) return ranks + " in the program's own code";
-  return fmt::format("{} in {} from {}", ranks, run.regions[*stop.inside].name,
-                     site_text(run.sites[stop.site]));
+std::string stop_text(const Report& report, const StopGroup& stop) {
+  const Run& run = *report.run;
+  const std::string ranks = report.uses_mpi ? ranks_text(stop.ranks) + " " : "";
+  if (stop.exited) return ranks + "exited without MPI_Finalize";
+  if (!stop.inside) return ranks + "in the program's own code";
+  const Region& region = run.regions[*stop.inside];
+  const bool has_site = stop.site != kUnknownSite || region.activity == Activity::mpi;
+  return fmt::format("{}in {}{}", ranks, region.name,
+                     has_site ? " from " + site_text(run.sites[stop.site]) : "");
 }
 
 std::string partial_text(const Report& report) {
@@ -23,13 +26,13 @@ std::string partial_text(const Report& report) {
   std::string text = run.job_end ? "This run is partial: the job ended early."
                                  : "This run is partial: the job was killed, or is still running.";
   constexpr Nanos kLongSilence = 2'000'000'000;
-  if (run.job_end && *run.job_end - run.span.end > kLongSilence) {
+  if (report.uses_mpi && run.job_end && *run.job_end - run.span.end > kLongSilence) {
     text += fmt::format(" No MPI call began or ended in its last {}.",
                         duration_text(*run.job_end - run.span.end));
   }
   text += " Last seen:";
   for (std::size_t index = 0; index < std::min(kMaxGroups, report.stops.size()); ++index) {
-    text += (index == 0 ? " " : "; ") + stop_text(run, report.stops[index]);
+    text += (index == 0 ? " " : "; ") + stop_text(report, report.stops[index]);
   }
   if (report.stops.size() > kMaxGroups) {
     text += "; and " + count_text(report.stops.size() - kMaxGroups, "more place");
@@ -37,20 +40,59 @@ std::string partial_text(const Report& report) {
   return text + ".";
 }
 
-std::string sharing_text(const CoreSharing& cores) {
-  constexpr std::string_view kConsequence =
-      "Time spent waiting for a core counts as computing or as MPI, so these figures blame the "
-      "program unfairly.";
+std::string sharing_text(const Report& report) {
+  const CoreSharing& cores = report.cores;
+  const std::string consequence = fmt::format(
+      "Time spent waiting for a core counts as computing or as {}, so these figures blame the "
+      "program unfairly.",
+      report.uses_mpi ? "MPI" : "waiting");
   if (!cores.crowd) {
-    return fmt::format(
-        "Ranks shared cores with other work: they waited for a core {} of the time. {}",
-        percent_text(*cores.waiting_share), kConsequence);
+    return fmt::format("{} shared cores with other work: they waited for a core {} of the time. {}",
+                       report.uses_mpi ? "Ranks" : "Threads", percent_text(*cores.waiting_share),
+                       consequence);
   }
   const CoreSharing::Crowd& crowd = *cores.crowd;
-  return fmt::format("Ranks shared cores: {} ran on {} of {}{}. {} Give each rank its own core.",
-                     count_text(crowd.ranks, "rank"), count_text(crowd.cores, "core"), crowd.host,
+  const char* noun = crowd.of_ranks ? "rank" : "thread";
+  return fmt::format("{} shared cores: {} ran on {} of {}{}. {} Give each {} its own core.",
+                     crowd.of_ranks ? "Ranks" : "Threads", count_text(crowd.threads, noun),
+                     count_text(crowd.cores, "core"), crowd.host,
                      crowd.hosts > 1 ? fmt::format(", one of {} crowded hosts", crowd.hosts) : "",
-                     kConsequence);
+                     consequence, noun);
+}
+
+/// ", starting with X (N% of the time)", if the run shows where most computing is.
+std::string heaviest_text(const Report& report) {
+  const Run& run = *report.run;
+  const auto text = [&](const std::string& what, Nanos time) {
+    return fmt::format(", starting with {} ({} of the time)", what,
+                       percent_text(ratio(time / run.ranks(), report.window.span.length())));
+  };
+  if (report.openmp && !report.openmp->regions.empty()) {
+    const ParallelRegion& top = report.openmp->regions.front();
+    return text(place_text(run, top.place), top.time);
+  }
+  if (!report.diagnosis || report.diagnosis->regions.empty() || !report.uses_mpi) return "";
+  return text(region_text(run, report.diagnosis->regions.front()),
+              report.diagnosis->regions.front().time);
+}
+
+/// For a run that loses more among its threads than in MPI.
+std::string thread_loss_text(const Report& report) {
+  const Efficiency& efficiency = report.efficiency;
+  const std::string loss = fmt::format("{}hreads are idle or wait for each other {} of the time",
+                                       report.uses_mpi ? "The main loss is not in MPI: t" : "T",
+                                       percent_text(*efficiency.mpi - *efficiency.parallel));
+  if (!efficiency.openmp_serial)
+    return loss + ". Look for work that only one thread does, and for uneven shares.";
+  const double least = std::min(
+      {*efficiency.openmp_serial, *efficiency.openmp_load_balance, *efficiency.openmp_overhead});
+  return loss + (least == efficiency.openmp_serial         ? ", mostly in serial sections."
+                 : least == efficiency.openmp_load_balance ? ", mostly through uneven work."
+                                                           : ", mostly in the OpenMP runtime.");
+}
+
+bool threads_lose_most(const Efficiency& efficiency) {
+  return efficiency.openmp && *efficiency.mpi - *efficiency.parallel > 1 - *efficiency.mpi;
 }
 
 /// For a diagnosed run in which no cure saves much.
@@ -70,23 +112,16 @@ std::string no_cause_text(const Report& report) {
   if (lost <= 0.1 || (report.findings.empty() && !threaded && lost <= 0.15)) {
     std::string text = report.complete ? "The run is healthy" : "What was recorded looks healthy";
     text += fmt::format(": no cause of waiting costs {:.0f}% of the time.", 100 * kNotableGain);
-    if (diagnosis.regions.empty()) return text;
-    const CodeRegion& top = diagnosis.regions.front();
-    return text + fmt::format(
-                      " To go faster, use more cores or speed up the computation, starting with {} "
-                      "({} of the time).",
-                      region_text(run, top), percent_text(ratio(top.time, elapsed * run.ranks())));
+    const std::string heaviest = heaviest_text(report);
+    if (heaviest.empty()) return text;
+    return text + " To go faster, use more cores or speed up the computation" + heaviest + ".";
   }
-  if (outside_mpi > lost / 2) {
-    return threaded ? fmt::format(
-                          "The main loss is not in MPI: threads are idle or wait for each other {} "
-                          "of the time. Look for code outside parallel regions and for loops with "
-                          "uneven work.",
-                          percent_text(outside_mpi))
-                    : fmt::format(
-                          "The main loss is not in MPI: {} of the time goes to the tracer or to "
-                          "other work that does not count as computing.",
-                          percent_text(outside_mpi));
+  if (threads_lose_most(report.efficiency)) return thread_loss_text(report);
+  if (!threaded && outside_mpi > lost / 2) {
+    return fmt::format(
+        "The main loss is not in MPI: {} of the time goes to the tracer or to other work that does "
+        "not count as computing.",
+        percent_text(outside_mpi));
   }
   if (diagnosis.untraced && ratio(diagnosis.untraced->time, elapsed * run.ranks()) > lost / 4) {
     return fmt::format(
@@ -102,16 +137,20 @@ std::string no_cause_text(const Report& report) {
 
 std::string gain_text(const Report& report) {
   const Finding& first = report.findings.front();
-  constexpr std::array kCauses{"uneven work",
-                               "ranks working one after the other",
-                               "work that is not shared",
-                               "the number of messages",
-                               "the size of messages",
-                               "late receivers",
-                               "file I/O",
-                               "the use of memory",
-                               "ranks sharing cores",
-                               "random delays"};
+  const std::array kCauses{"uneven work",
+                           "ranks working one after the other",
+                           "work that is not shared",
+                           "the number of messages",
+                           "the size of messages",
+                           "late receivers",
+                           "file I/O",
+                           "the use of memory",
+                           report.uses_mpi ? "ranks sharing cores" : "waiting for cores",
+                           "random delays",
+                           "a deadlock",
+                           "uneven work among threads",
+                           "the overhead of OpenMP",
+                           "waiting for locks"};
   return fmt::format("The main loss is {}: curing it would save about {} ({}).",
                      kCauses.at(static_cast<std::size_t>(first.cause)), duration_text(first.gain),
                      percent_text(ratio(first.gain, report.window.span.length())));
@@ -137,12 +176,23 @@ std::string state_verdict(const Report& report) {
   if (!efficiency.parallel) return "Efficiency is unknown: " + efficiency.why_unknown + ".";
   const std::string computing =
       fmt::format("{} of the time went into computing", percent_text(*efficiency.parallel));
-  if (report.cores.crowd) return computing + ", but the ranks had too few cores to judge by that.";
-  if (report.threads == 1) return computing + ". One thread shows nothing about scaling.";
-  if (first != nullptr && ratio(first->gain, report.window.span.length()) >= kNotableGain)
-    return computing + ". " + gain_text(report);
+  if (report.cores.crowd) {
+    return fmt::format("{}, but the {} had too few cores to judge by that.", computing,
+                       report.cores.crowd->of_ranks ? "ranks" : "threads");
+  }
+  const bool notable =
+      first != nullptr && ratio(first->gain, report.window.span.length()) >= kNotableGain;
+  if (report.run->unrecorded.devices) {
+    return computing + " or waiting for a GPU, which cannot be told apart. " +
+           (notable ? gain_text(report)
+                    : "So whether the run uses its cores and devices well is not known.");
+  }
+  if (report.threads == 1 && (!notable || report.uses_mpi))
+    return computing + ". One thread shows nothing about scaling.";
+  if (notable) return computing + ". " + gain_text(report);
   if (report.diagnosis) return computing + ". " + no_cause_text(report);
   if (*efficiency.parallel >= 0.9) return computing + ": little is lost to running in parallel.";
+  if (threads_lose_most(efficiency)) return computing + ". " + thread_loss_text(report);
   // Of the time lost, this much lies between the mean thread and the busiest.
   const double imbalance = *efficiency.communication - *efficiency.parallel;
   if (imbalance > 1 - *efficiency.communication) {
@@ -170,7 +220,7 @@ std::vector<Warning> list_warnings(const Report& report) {
         ratio(report.diagnosis->largest_clock_shift, report.window.span.length()) > 0.01;
     warnings.push_back({repair_text(report), large});
   }
-  if (report.cores.shared()) warnings.push_back({sharing_text(report.cores), true});
+  if (report.cores.shared()) warnings.push_back({sharing_text(report), true});
   if (report.cost && report.cost->share > 0.1) {
     warnings.push_back({fmt::format("The calls are so short that recording them took about {} of "
                                     "the time. Without the recorder the program is faster.",

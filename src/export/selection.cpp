@@ -86,6 +86,10 @@ std::vector<Warning> Selection::warnings() const {
 
 format::Milestones Selection::milestones(const Thread& thread) const {
   format::Milestones seen;
+  if (window_.contains(thread.life)) {
+    seen.waited_for_cpu = thread.waited_for_cpu.value_or(0);
+    seen.cpu_time = thread.cpu_time.value_or(0);
+  }
   if (thread.number != 0) return seen;
   const Process& process = run_.processes[thread.rank];
   if (process.init && process.init->touches(window_)) {

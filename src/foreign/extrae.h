@@ -103,7 +103,19 @@ enum ThreadFlags : std::uint64_t {
   kLacksSends = 8,
   kLacksPartners = 16,
   kIncomplete = 32,
+  kLacksDevices = 64,
+  kWithoutMpi = 128,
+  kOriginUnit = 256,  ///< times the thread's Origin
 };
+
+/// The value of an exported region's event: the region's number, and what it means for threads.
+constexpr std::uint64_t kConstructUnit = 10'000'000;
+constexpr std::uint64_t region_value(RegionId region, Construct construct) {
+  return kConstructUnit * static_cast<std::uint64_t>(construct) + region + 1;
+}
+constexpr Construct construct_in(std::uint64_t value) {
+  return static_cast<Construct>(value / kConstructUnit % kConstructCount);
+}
 
 /// How a row differs from what its type suggests.
 enum class Shape : std::uint8_t { usual, whole_call, enclosing, unfinished };

@@ -66,6 +66,25 @@ Pattern collective_pattern(OTF2_CollectiveOp operation) {
   }
 }
 
+std::string region_description(Activity activity, Construct construct) {
+  constexpr std::array<const char*, kActivityCount> kActivities = {
+      "computation", "MPI", "OpenMP runtime", "idle", "measurement", "not useful"};
+  constexpr std::array<const char*, kConstructCount> kConstructs = {
+      "",           ": parallel", ": body",    ": barrier", ": schedule", ": task",    ": spawn",
+      ": taskwait", ": acquire",  ": release", ": asleep",  ": named",    ": function"};
+  return std::string(kActivities[static_cast<std::size_t>(activity)]) +
+         kConstructs[static_cast<std::size_t>(construct)];
+}
+
+std::optional<std::pair<Activity, Construct>> region_kind(std::string_view description) {
+  for (std::size_t index = 0; index < kActivityCount * kConstructCount; ++index) {
+    const std::pair kind(static_cast<Activity>(index % kActivityCount),
+                         static_cast<Construct>(index / kActivityCount));
+    if (region_description(kind.first, kind.second) == description) return kind;
+  }
+  return std::nullopt;
+}
+
 SendMode send_mode(std::string_view function) {
   const auto is = [function](std::string_view blocking, std::string_view immediate) {
     return function.starts_with(blocking) || function.starts_with(immediate);

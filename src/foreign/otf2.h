@@ -48,11 +48,12 @@ enum Attribute : OTF2_AttributeRef {
   kPartPeer,
   kPartTag,
   kPartComm,
+  kTeam,  ///< on Enter: the key of a `team` part, whose size is in kPartTag
 };
 
-/// A region's description names its Activity.
-constexpr std::array<std::string_view, kActivityCount> kActivityDescriptions = {
-    "computation", "MPI", "OpenMP runtime", "idle", "measurement", "not useful"};
+/// A region's description names its Activity and Construct: "OpenMP runtime: barrier".
+std::string region_description(Activity activity, Construct construct);
+std::optional<std::pair<Activity, Construct>> region_kind(std::string_view description);
 
 /// Properties of a location. Times are in ticks; the process's are on its first location.
 namespace property {
@@ -68,7 +69,11 @@ constexpr const char* kKeptEnd = "PARALLAX::KEPT_END";
 constexpr const char* kPeakMemory = "PARALLAX::PEAK_MEMORY";
 constexpr const char* kWaitedForCpu = "PARALLAX::WAITED_FOR_CPU";
 constexpr const char* kCallCost = "PARALLAX::CALL_COST_PS";
-constexpr const char* kCpus = "PARALLAX::CPUS";  ///< text: numbers with blanks between
+constexpr const char* kCpus = "PARALLAX::CPUS";               ///< text: numbers with blanks between
+constexpr const char* kThreadCpus = "PARALLAX::THREAD_CPUS";  ///< likewise
+constexpr const char* kOrigin = "PARALLAX::ORIGIN";
+constexpr const char* kCpuTime = "PARALLAX::CPU_TIME";
+constexpr const char* kWithoutMpi = "PARALLAX::WITHOUT_MPI";
 // On the archive's first location, for the whole run:
 constexpr const char* kUnrecorded = "PARALLAX::UNRECORDED";        ///< bit n: kUnrecordedFlags[n]
 constexpr const char* kNoUsefulTime = "PARALLAX::NO_USEFUL_TIME";  ///< text: why it is unknown
@@ -78,6 +83,6 @@ constexpr const char* kLoss = "PARALLAX::LOSS_";        ///< likewise, for a ser
 
 inline constexpr std::array kUnrecordedFlags = {
     &format::Unrecorded::sends, &format::Unrecorded::partners, &format::Unrecorded::peers,
-    &format::Unrecorded::polls};
+    &format::Unrecorded::polls, &format::Unrecorded::devices};
 
 }  // namespace parallax::foreign

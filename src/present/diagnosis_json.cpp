@@ -1,5 +1,7 @@
 #include "present/diagnosis_json.h"
 
+#include "analysis/openmp/wording.h"
+
 namespace parallax {
 namespace {
 
@@ -70,6 +72,69 @@ Json regions_json(const Run& run, const Diagnosis& diagnosis) {
   return list;
 }
 
+Json threads_json(const Run& run, const std::vector<ThreadWork>& all) {
+  std::vector<ThreadWork> threads = all;
+  std::ranges::stable_sort(threads, std::greater(), &ThreadWork::useful);
+  Json list = Json::array();
+  for (const ThreadWork& work : first_of(threads, kMaxRanks)) {
+    const Thread& thread = run.threads[work.thread];
+    list.push_back(
+        {{"rank", thread.rank}, {"thread", thread.number}, {"useful_s", seconds(work.useful)}});
+  }
+  return list;
+}
+
+void add_counters(Json& entry, const std::vector<ThreadWork>& threads, Nanos useful) {
+  CounterAmounts sum;
+  for (const ThreadWork& work : threads) sum += work.counters;
+  entry["instructions"] = or_null(sum.over(useful, Counter::instructions));
+  entry["cycles"] = or_null(sum.over(useful, Counter::cycles));
+  entry["l2_misses"] = or_null(sum.over(useful, Counter::l2_misses));
+}
+
+Json parallel_json(const Run& run, const OpenMpProfile& profile) {
+  Json list = Json::array();
+  for (const ParallelRegion& region : first_of(profile.regions, kMaxEntries)) {
+    Json entry;
+    add_location(entry, location_of(run, region.place));
+    entry.update({{"count", region.count},
+                  {"ranks", region.ranks},
+                  {"time_s", seconds(region.time)},
+                  {"min_team", region.smallest_team},
+                  {"max_team", region.largest_team},
+                  {"imbalance_s", seconds(region.imbalance)},
+                  {"contention_s", seconds(region.contention)},
+                  {"overhead_s", seconds(region.overhead)},
+                  {"useful_s", seconds(region.useful)},
+                  {"barrier_s", seconds(region.barrier_wait)},
+                  {"lock_s", seconds(region.locking)},
+                  {"schedule_s", seconds(region.scheduling)},
+                  {"chunks", region.chunks},
+                  {"tasks", region.tasks}});
+    add_counters(entry, region.threads, region.useful);
+    entry["threads"] = threads_json(run, region.threads);
+    list.push_back(entry);
+  }
+  return list;
+}
+
+Json serial_json(const Run& run, const OpenMpProfile& profile) {
+  Json list = Json::array();
+  for (const SerialStretch& stretch : first_of(profile.stretches, kMaxEntries)) {
+    Json entry;
+    add_location(entry, openmp::location_of(run, stretch));
+    entry.update({{"from", place_json(run, stretch.from)},
+                  {"to", place_json(run, stretch.to)},
+                  {"count", stretch.count},
+                  {"ranks", stretch.threads.size()},
+                  {"time_s", seconds(stretch.time)},
+                  {"useful_s", seconds(stretch.useful)}});
+    add_counters(entry, stretch.threads, stretch.useful);
+    list.push_back(entry);
+  }
+  return list;
+}
+
 Json iterations_json(const Iterations& loop) {
   Json phases = Json::array();
   for (const Iterations::Phase& phase : loop.phases) {
@@ -111,7 +176,7 @@ Json clocks_json(const Report& report) {
 
 Json waits_json(const Report& report) {
   Json waits = kinds_json(report.diagnosis ? &report.diagnosis->waits : nullptr);
-  waits["omp_barrier_s"] = nullptr;
+  waits["omp_barrier_s"] = report.openmp ? Json(seconds(report.openmp->barrier_wait)) : Json();
   Nanos polling = 0;
   for (const CallTotal& calls : report.profile.functions) polling += calls.polling;
   const format::Unrecorded& lacks = report.run->unrecorded;
@@ -137,6 +202,8 @@ void add_diagnosis(Json& json, const Report& report) {
   for (const char* key :
        {"wait_sites", "regions", "iterations", "critical_path", "ideal_network_s"})
     json[key] = nullptr;
+  json["parallel_regions"] = report.openmp ? parallel_json(*report.run, *report.openmp) : Json();
+  json["serial_stretches"] = report.openmp ? serial_json(*report.run, *report.openmp) : Json();
   json["clocks"] = clocks_json(report);
   json["hang"] = hang_json(report);
   const std::optional<Diagnosis>& diagnosis = report.diagnosis;

@@ -27,6 +27,7 @@ std::string waits_text(const Report& report) {
     if (kind != WaitKind::wrong_order)
       waits.emplace_back(report.diagnosis->waits[index], words_for(kind));
   }
+  if (report.openmp) waits.emplace_back(report.openmp->barrier_wait, "at OpenMP barriers");
   std::ranges::sort(waits, std::greater());
   std::string text;
   for (const auto& [time, words] : std::span(waits).first(3)) {
@@ -49,6 +50,16 @@ std::string region_label(const Run& run, const CodeRegion& region) {
   if (line(region.from).empty() || line(region.to).empty())
     return "up to " + place_text(run, region.to);
   return line(region.from) + " to " + line(region.to);
+}
+
+/// For regions that run the same function, or end in the same call.
+std::string distinct_label(const Run& run, const CodeRegion& region) {
+  const auto name = [&](const Place& place, const char* otherwise) {
+    return place.call ? run.regions[*place.call].name : otherwise;
+  };
+  const std::string function = short_name(location_of(run, region).function);
+  return fmt::format("{}{} to {}", function.empty() ? "" : function + ", ",
+                     name(region.from, "the start"), name(region.to, "the end"));
 }
 
 }  // namespace
@@ -81,19 +92,26 @@ Lines finding_lines(const Report& report, const Style& style, bool all) {
 
 Lines region_table(const Report& report, const Style& style, bool all) {
   if (!report.diagnosis || report.diagnosis->regions.empty()) return {};
+  if (!report.uses_mpi || (report.openmp && !all)) return {};
   const std::vector<CodeRegion>& regions = report.diagnosis->regions;
   const bool counted = regions.front().counters.instructions_per_cycle.has_value() && all;
   Rows rows{{style(Ink::bold, "Computing"), "mean rank", "slowest", "made others wait", "where"}};
   if (counted) rows.back().insert(rows.back().end() - 1, "instr/cycle");
-  for (std::size_t index = 0; index < std::min<std::size_t>(all ? 10 : 3, regions.size());
-       ++index) {
+  const std::size_t shown = std::min<std::size_t>(all ? 10 : 3, regions.size());
+  for (std::size_t index = 0; index < shown; ++index) {
     const CodeRegion& region = regions[index];
     if (region.time < regions.front().time / 100) break;
+    std::string label = region_label(*report.run, region);
+    const auto same = [&](const CodeRegion& other) {
+      return region_label(*report.run, other) == label;
+    };
+    if (std::ranges::count_if(std::span(regions).first(shown), same) > 1)
+      label = distinct_label(*report.run, region);
     rows.push_back({fmt::format("  region {}", index + 1),
                     duration_text(region.time / static_cast<Nanos>(region.ranks.size())),
                     duration_text(region.ranks.front().time),
                     region.waiting_caused == 0 ? "-" : duration_text(region.waiting_caused),
-                    fitted(region_label(*report.run, region), counted ? 36 : 49)});
+                    fitted(label, counted ? 36 : 49)});
     const std::optional<double> rate = region.counters.instructions_per_cycle;
     if (counted)
       rows.back().insert(rows.back().end() - 1, rate ? fmt::format("{:.2f}", *rate) : "-");
@@ -113,8 +131,8 @@ Lines wait_table(const Report& report, const Style& style) {
   return table_lines("lrll", rows);
 }
 
-Rows diagnosis_rows(const Report& report) {
-  const std::string indent(20, ' ');
+Rows diagnosis_rows(const Report& report, bool all) {
+  const std::string indent(report.openmp ? 22 : 20, ' ');
   const auto paragraph = [&](const std::string& text) {
     return wrapped(text, indent).substr(indent.size());
   };
@@ -128,11 +146,16 @@ Rows diagnosis_rows(const Report& report) {
   if (report.run->ranks() > 1 && !path.ranks.empty()) {
     const Nanos length = path.computing + path.other;
     rows.push_back({"Waiting, all ranks", waits_text(report)});
+    if (report.openmp && !all) return rows;
     rows.push_back({"Critical path",
                     fmt::format("the chain of work that sets the time: {} computing, {} on rank {}",
                                 percent_text(ratio(path.computing, length)),
                                 percent_text(ratio(path.ranks.front().time, length)),
                                 path.ranks.front().rank)});
+  }
+  if (report.openmp && rows.empty()) {
+    rows.push_back({"Waiting, all threads", waits_text(report)});
+    if (!all) return rows;
   }
   if (const std::optional<Iterations>& loop = report.diagnosis->iterations) {
     rows.push_back(

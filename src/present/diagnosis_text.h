@@ -14,6 +14,6 @@ std::vector<std::string> region_table(const Report& report, const Style& style, 
 std::vector<std::string> wait_table(const Report& report, const Style& style);
 
 /// Labels and texts for the report's last table.
-std::vector<std::vector<std::string>> diagnosis_rows(const Report& report);
+std::vector<std::vector<std::string>> diagnosis_rows(const Report& report, bool all);
 
 }  // namespace parallax

@@ -12,58 +12,78 @@ namespace {
 constexpr std::size_t kMaxRows = 8;
 using Rows = std::vector<std::vector<std::string>>;
 
-/// The mean times of the threads of some ranks.
+/// The mean times of some threads.
 struct Share {
   std::string label;
   Nanos useful = 0;
-  Nanos mpi = 0;
+  Nanos waiting = 0;  ///< in MPI; in a program without, for other threads or for work
   Nanos unknown = 0;
   bool recorded = false;
 };
 
-Share mean_of(const Report& report, std::span<const Rank> ranks, std::string label) {
+/// The threads that each bar stands for: a rank's, or in a run of one rank a single one.
+struct Unit {
+  std::string label;
+  std::span<const Thread> threads;
+};
+
+std::vector<Unit> units_of(const Run& run) {
+  std::vector<Unit> units;
+  if (run.ranks() == 1 && std::ranges::count(run.threads, true, &Thread::is_cpu) > 1) {
+    for (const Thread& thread : run.threads) {
+      if (thread.is_cpu) units.push_back({fmt::format("thread {}", thread.number), {&thread, 1}});
+    }
+    return units;
+  }
+  for (Rank rank = 0; rank < run.ranks(); ++rank)
+    units.push_back({fmt::format("rank {}", rank), run.threads_of(rank)});
+  return units;
+}
+
+Share mean_of(const Report& report, std::span<const Unit> units, std::string label) {
   Share share{std::move(label)};
   Nanos threads = 0;
-  for (const Rank rank : ranks) {
-    const Process& process = report.run->processes[rank];
-    for (const Thread& thread : report.run->threads_of(rank)) {
+  for (const Unit& unit : units) {
+    for (const Thread& thread : unit.threads) {
       if (!thread.is_cpu) continue;
-      const ThreadTime& time = report.profile.threads[process.first_thread + thread.number];
+      const ThreadTime& time = report.profile.threads[&thread - report.run->threads.data()];
       share.useful += time[Activity::compute];
-      share.mpi += time[Activity::mpi];
+      share.waiting += time[report.uses_mpi ? Activity::mpi : Activity::openmp];
+      if (!report.uses_mpi) share.waiting += time[Activity::idle];
       share.unknown += time.unknown;
       ++threads;
     }
   }
   if (threads == 0) return share;
-  return {share.label, share.useful / threads, share.mpi / threads, share.unknown / threads, true};
+  return {share.label, share.useful / threads, share.waiting / threads, share.unknown / threads,
+          true};
 }
 
-std::vector<Share> rank_shares(const Report& report) {
-  std::vector<Share> each;
-  std::vector<Rank> recorded;
-  for (Rank rank = 0; rank < report.run->ranks(); ++rank) {
-    each.push_back(mean_of(report, {&rank, 1}, fmt::format("rank {}", rank)));
-    if (each.back().recorded) recorded.push_back(rank);
+std::vector<Share> bar_shares(const Report& report) {
+  std::vector<Unit> units = units_of(*report.run);
+  const auto own = [&](const Unit& unit) { return mean_of(report, {&unit, 1}, unit.label); };
+  if (units.size() > kMaxRows) {
+    std::erase_if(units, [&](const Unit& unit) { return !own(unit).recorded; });
+    std::ranges::stable_sort(units, std::greater(),
+                             [&](const Unit& unit) { return own(unit).useful; });
   }
-  if (each.size() <= kMaxRows) return each;
-  std::ranges::stable_sort(recorded, std::greater(), [&](Rank rank) { return each[rank].useful; });
   std::vector<Share> shares;
-  if (recorded.size() <= kMaxRows) {
-    for (const Rank rank : recorded) shares.push_back(each[rank]);
+  if (units.size() <= kMaxRows) {
+    std::ranges::transform(units, std::back_inserter(shares), own);
     return shares;
   }
-  shares.push_back(each[recorded.front()]);
+  shares.push_back(own(units.front()));
   shares.back().label += ", the busiest";
   constexpr std::size_t kGroups = 4;
-  const std::span middle = std::span(recorded).subspan(1, recorded.size() - 2);
+  const std::span middle = std::span(units).subspan(1, units.size() - 2);
   for (std::size_t group = 0; group < kGroups; ++group) {
     const std::size_t first = middle.size() * group / kGroups;
     const std::size_t count = middle.size() * (group + 1) / kGroups - first;
     shares.push_back(
-        mean_of(report, middle.subspan(first, count), "next " + count_text(count, "rank")));
+        mean_of(report, middle.subspan(first, count),
+                "next " + count_text(count, report.run->ranks() == 1 ? "thread" : "rank")));
   }
-  shares.push_back(each[recorded.back()]);
+  shares.push_back(own(units.back()));
   shares.back().label += ", the least busy";
   return shares;
 }
@@ -79,6 +99,8 @@ std::string bar(double fraction, std::size_t width) {
 
 std::vector<std::string> rank_bars(const Report& report, const Style& style) {
   if (report.run->unrecorded.time || !report.run->unrecorded.useful_time.empty()) return {};
+  if (report.threads == 1 && !report.uses_mpi) return {};
+  const std::string other = report.uses_mpi ? "MPI" : "waiting";
   constexpr double kBarWidth = 50;
   const auto columns = [&](Nanos time) {
     return static_cast<std::size_t>(
@@ -86,22 +108,22 @@ std::vector<std::string> rank_bars(const Report& report, const Style& style) {
   };
   const bool threaded = report.threads > report.run->processes.size();
   Rows rows{{style(Ink::bold, threaded ? "Time per thread" : "Time per rank"),
-             style(Ink::blue, "█") + " computing  " + style(Ink::yellow, "░") + " MPI", "computing",
-             "MPI"}};
-  for (const Share& share : rank_shares(report)) {
+             style(Ink::blue, "█") + " computing  " + style(Ink::yellow, "░") + " " + other,
+             "computing", other}};
+  for (const Share& share : bar_shares(report)) {
     if (!share.recorded) {
       rows.push_back({"  " + share.label, "not recorded"});
       continue;
     }
     const std::size_t useful = columns(share.useful);
-    const std::size_t busy = columns(share.useful + share.mpi);
-    const std::size_t all = columns(share.useful + share.mpi + share.unknown);
+    const std::size_t busy = columns(share.useful + share.waiting);
+    const std::size_t all = columns(share.useful + share.waiting + share.unknown);
     const std::string at_least = share.unknown != 0 ? ">" : "";
-    rows.push_back({"  " + share.label,
-                    style(Ink::blue, repeated("█", useful)) +
-                        style(Ink::yellow, repeated("░", busy - useful)) +
-                        repeated("?", all - busy),
-                    at_least + duration_text(share.useful), at_least + duration_text(share.mpi)});
+    rows.push_back(
+        {"  " + share.label,
+         style(Ink::blue, repeated("█", useful)) +
+             style(Ink::yellow, repeated("░", busy - useful)) + repeated("?", all - busy),
+         at_least + duration_text(share.useful), at_least + duration_text(share.waiting)});
   }
   return table_lines("llrr", rows);
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "present/diagnosis_text.h"
+#include "present/openmp_text.h"
 #include "present/report_pictures.h"
 #include "present/resources_text.h"
 #include "present/run_title.h"
@@ -15,24 +16,52 @@ using Lines = std::vector<std::string>;
 using Rows = std::vector<std::vector<std::string>>;
 
 std::string title(const Report& report) {
-  std::string text = run_title(*report.run, report.threads);
+  std::string text = run_title(*report.run, report.threads, report.uses_mpi);
   if (report.hosts != 0) text += " on " + count_text(report.hosts, "host");
   if (report.run->unrecorded.time) return text;
   return fmt::format("{}, {} {}", text, duration_text(report.window.span.length()),
                      report.window.description);
 }
 
-Lines efficiency_tree(const Efficiency& efficiency, const Style& style) {
+Lines efficiency_tree(const Report& report, const Style& style, bool all) {
+  const Efficiency& efficiency = report.efficiency;
+  if (report.threads == 1 && !report.uses_mpi) return {};
   Rows rows;
-  const auto add = [&](const char* name, std::optional<double> value, const char* meaning) {
+  const auto add = [&](const std::string& name, std::optional<double> value, const char* meaning) {
     if (!value) return;
     const Ink ink = *value >= 0.8 ? Ink::green : *value >= 0.6 ? Ink::yellow : Ink::red;
     rows.push_back({rows.empty() ? style(Ink::bold, name) : name, percent_text(*value),
                     style(ink, bar(*value, 20)), style(Ink::faint, meaning)});
   };
   add("Parallel efficiency", efficiency.parallel, "share of all time spent computing");
+  const bool hybrid =
+      efficiency.openmp && report.uses_mpi && report.threads > report.run->processes.size();
+  if (hybrid) {
+    add("  MPI", efficiency.mpi, "share of the master threads' time outside MPI");
+    add("    Load balance", efficiency.mpi_load_balance,
+        "how evenly that time is shared among ranks");
+    add("    Communication", efficiency.mpi_communication,
+        "share of the busiest rank's time outside MPI");
+    add(report.uses_openmp ? "  OpenMP" : "  Threads", efficiency.openmp,
+        "how well the threads use the time outside MPI");
+  }
+  const bool teams = efficiency.openmp_serial && report.threads > report.run->processes.size();
+  if (teams) {
+    const std::string indent(hybrid ? 4 : 2, ' ');
+    add(indent + "Serial sections", efficiency.openmp_serial,
+        "falls when only one thread has work");
+    add(indent + "Thread balance", efficiency.openmp_load_balance,
+        "falls when threads wait for the slowest");
+    add(indent + "Runtime overhead", efficiency.openmp_overhead,
+        "falls with forks, scheduling and locks");
+  }
+  if ((hybrid || teams) && !(all && hybrid)) return table_lines("lrll", rows);
+  if (hybrid) rows.push_back({"  or, over all threads:"});
   add("  Load balance", efficiency.load_balance, "how evenly the computing is shared");
-  add("  Communication", efficiency.communication, "share of the busiest rank's time computing");
+  add("  Communication", efficiency.communication,
+      hybrid || !report.uses_mpi ? "share of the busiest thread's time computing"
+                                 : "share of the busiest rank's time computing");
+  if (!report.uses_mpi) return table_lines("lrll", rows);
   add("    Serialisation", efficiency.serialisation, "falls when ranks take turns waiting");
   add("    Transfer", efficiency.transfer, "falls when messages take long to travel");
   return table_lines("lrll", rows);
@@ -50,12 +79,19 @@ std::vector<CallTotal> top_mpi(const Run& run, const std::vector<CallTotal>& tot
 }
 
 std::string share_of_all_time(const Report& report, Nanos time) {
-  return percent_text(static_cast<double>(time) / static_cast<double>(report.window.span.length()) /
-                      static_cast<double>(std::max<std::size_t>(1, report.threads)));
+  // A team's workers seldom call MPI, but they wait while their master does.
+  const auto callers = static_cast<std::size_t>(std::ranges::count_if(
+      report.profile.threads, [](const ThreadTime& thread) { return thread[Activity::mpi] != 0; }));
+  const std::size_t threads =
+      report.uses_openmp ? std::max(callers, report.run->processes.size()) : report.threads;
+  return percent_text(ratio(time, report.window.span.length()) /
+                      static_cast<double>(std::max<std::size_t>(1, threads)));
 }
 
-Lines call_tables(const Report& report, const Style& style, std::size_t shown) {
+Lines call_tables(const Report& report, const Style& style, bool all) {
   const Run& run = *report.run;
+  const std::size_t shown = all || !report.diagnosis ? 5 : 3;
+  const bool sites_only = report.openmp && !all;
   Rows rows;
   const auto add = [&](const CallTotal& calls, const std::string& last) {
     rows.push_back({"  " + fitted(run.regions[calls.region].name, 22), duration_text(calls.time),
@@ -75,12 +111,12 @@ Lines call_tables(const Report& report, const Style& style, std::size_t shown) {
   const std::vector<CallTotal> sites = top_mpi(run, report.profile.sites, shown);
   if (std::ranges::any_of(sites,
                           [](const CallTotal& calls) { return calls.site != kUnknownSite; })) {
-    rows.emplace_back();
+    sites_only ? rows.clear() : rows.push_back({});
     rows.push_back({style(Ink::bold, "Call sites"), "time", "share", "calls", "called from"});
     for (const CallTotal& calls : sites) {
       const Site& site = run.sites[calls.site];
       const bool name_alone = site.line == 0 && !site.function.empty();
-      add(calls, fitted(name_alone ? site.function : site_text(site), 52));
+      add(calls, fitted(name_alone ? short_name(site.function) : site_text(site), 52));
     }
     if (std::ranges::any_of(sites, [&](const CallTotal& calls) {
           return run.sites[calls.site].line == 0 && !run.sites[calls.site].module.empty();
@@ -104,17 +140,20 @@ std::string messages_text(const Report& report) {
                      unmatched);
 }
 
-std::string memory_text(const std::optional<PeakMemory>& memory) {
+std::string memory_text(const Report& report) {
+  const std::optional<PeakMemory>& memory = report.memory;
   if (!memory) return "unknown";
+  if (!report.uses_mpi) return bytes_text(memory->most);
   return fmt::format("{} on rank {}; {} for all ranks", bytes_text(memory->most),
                      memory->rank_with_most, bytes_text(memory->total));
 }
 
 std::string cost_text(const Report& report) {
   if (!report.cost) return "unknown";
-  return fmt::format("about {} of the time ({} a rank) for {}; {} on disk",
+  return fmt::format("about {} of the time ({}{}) for {}; {} on disk",
                      percent_text(report.cost->share), duration_text(report.cost->per_rank),
-                     count_text(report.cost->calls, "call"), bytes_text(report.run->bytes));
+                     report.uses_mpi ? " a rank" : "", count_text(report.cost->calls, "call"),
+                     bytes_text(report.run->bytes));
 }
 
 std::string counters_text(const CounterTotals& counters) {
@@ -129,15 +168,16 @@ std::string counters_text(const CounterTotals& counters) {
   return fmt::format("{}", fmt::join(known, ", "));
 }
 
-Lines footer(const Report& report) {
+Lines footer(const Report& report, bool all) {
   Rows rows{{"Messages", messages_text(report)},
-            {"Peak memory", memory_text(report.memory)},
+            {"Peak memory", memory_text(report)},
             {"Recorder's cost", cost_text(report)}};
   const std::string counters = counters_text(report.counters);
   if (!counters.empty()) rows.insert(rows.begin() + 1, {"While computing", counters});
   const Rows resources = resource_rows(report);
   rows.insert(rows.end() - 2, resources.begin(), resources.end());
-  const Rows diagnosis = diagnosis_rows(report);
+  if (!report.uses_mpi) rows.erase(rows.begin());
+  const Rows diagnosis = diagnosis_rows(report, all);
   rows.insert(rows.begin(), diagnosis.begin(), diagnosis.end());
   const Span run = report.run->span;
   const Span window = report.window.span;
@@ -147,6 +187,22 @@ Lines footer(const Report& report) {
                                                       duration_text(run.end - window.end))});
   }
   return table_lines("ll", rows);
+}
+
+std::string efficiency_summary(const Report& report) {
+  const Efficiency& efficiency = report.efficiency;
+  if (!efficiency.parallel || (report.threads == 1 && !report.uses_mpi))
+    return printable(report.verdict);
+  const auto text = [](std::optional<double> factor) { return percent_text(*factor); };
+  const std::string parallel = "parallel efficiency " + text(efficiency.parallel);
+  if (!efficiency.openmp_serial || report.threads <= report.run->processes.size()) {
+    return fmt::format("{} (load balance {}, communication {})", parallel,
+                       text(efficiency.load_balance), text(efficiency.communication));
+  }
+  return fmt::format("{} ({}serial sections {}, thread balance {}, runtime overhead {})", parallel,
+                     report.uses_mpi ? "MPI " + text(efficiency.mpi) + ", " : "",
+                     text(efficiency.openmp_serial), text(efficiency.openmp_load_balance),
+                     text(efficiency.openmp_overhead));
 }
 
 /// A path as it must be typed in a shell.
@@ -170,16 +226,16 @@ std::string report_text(const Report& report, const Style& style, bool all) {
   const Traffic& traffic = report.profile.traffic;
   std::string text;
   for (const Lines& section :
-       {head, finding_lines(report, style, all), efficiency_tree(report.efficiency, style),
-        rank_bars(report, style), region_table(report, style, all),
+       {head, finding_lines(report, style, all), efficiency_tree(report, style, all),
+        rank_bars(report, style), parallel_table(report, style, all),
+        serial_table(report, style, all), region_table(report, style, all),
         hot_code_table(report, style, all), all ? counter_table(report, style) : Lines(),
-        all ? wait_table(report, style) : Lines(),
-        call_tables(report, style, all || !report.diagnosis ? 5 : 3),
-        report.run->unrecorded.sends
+        all ? wait_table(report, style) : Lines(), call_tables(report, style, all),
+        report.run->unrecorded.sends || (report.openmp && !all)
             ? Lines()
             : side_by_side(size_histogram(traffic, style),
                            matrix_picture(traffic, report.run->ranks(), style)),
-        footer(report)}) {
+        footer(report, all)}) {
     if (!section.empty()) text += (text.empty() ? "" : "\n") + joined_lines(section);
   }
   return text;
@@ -187,24 +243,19 @@ std::string report_text(const Report& report, const Style& style, bool all) {
 
 std::string summary_text(const Report& report, const Style& style) {
   const Run& run = *report.run;
-  const Efficiency& efficiency = report.efficiency;
   std::vector<std::string> calls;
   for (const CallTotal& top : top_mpi(run, report.profile.functions, 3)) {
     calls.push_back(printable(run.regions[top.region].name) + " " +
                     share_of_all_time(report, top.time));
   }
   const bool has_caveat = !report.warnings.empty() && report.warnings.front().serious;
-  const Lines lines{
-      title(report),
-      efficiency.parallel
-          ? fmt::format("parallel efficiency {} (load balance {}, communication {})",
-                        percent_text(*efficiency.parallel), percent_text(*efficiency.load_balance),
-                        percent_text(*efficiency.communication))
-          : printable(report.verdict),
-      calls.empty() ? "no time in MPI calls" : fmt::format("time in {}", fmt::join(calls, ", ")),
-      has_caveat ? style(Ink::red, printable(report.warnings.front().text))
-                 : "recording cost " + cost_text(report),
-      "details: parallax report " + shell_word(run.path.string())};
+  const Lines lines{title(report), efficiency_summary(report),
+                    !calls.empty()    ? fmt::format("time in {}", fmt::join(calls, ", "))
+                    : report.uses_mpi ? "no time in MPI calls"
+                                      : "peak memory " + memory_text(report),
+                    has_caveat ? style(Ink::red, printable(report.warnings.front().text))
+                               : "recording cost " + cost_text(report),
+                    "details: parallax report " + shell_word(run.path.string())};
   std::string text;
   for (const std::string& line : lines) text += style(Ink::faint, "parallax: ") + line + "\n";
   return text;

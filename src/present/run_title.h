@@ -5,6 +5,6 @@
 namespace parallax {
 
 /// "heat: 4 ranks, 8 threads".
-std::string run_title(const Run& run, std::size_t threads);
+std::string run_title(const Run& run, std::size_t threads, bool uses_mpi = true);
 
 }  // namespace parallax

@@ -5,23 +5,33 @@
 namespace parallax {
 namespace {
 
-/// Other tools keep return types, parameter lists and the compiler's spelling of Fortran names.
-std::string short_name(const std::string& function) {
-  if (function.find("_MOD_") != std::string::npos) return store::readable_name(function);
-  const std::size_t bracket = function.find('(', 1);
-  if (bracket == std::string::npos || function.find("operator") != std::string::npos)
-    return function;
-  const std::string name = function.substr(0, bracket);
-  return name.find_first_of("<@") == std::string::npos && !name.ends_with(' ')
-             ? name.substr(name.rfind(' ') + 1)
-             : name;
+bool is_construct(const Run& run, const Place& place) {
+  return place.call && run.regions[*place.call].construct != Construct::none;
+}
+
+/// What the place is, without where it is.
+std::string noun_of(const Run& run, const Place& place) {
+  const Region& region = run.regions[*place.call];
+  const auto has = [&](const char* word) { return region.name.find(word) != std::string::npos; };
+  if (region.construct == Construct::acquire) {
+    return has("critical")  ? "the critical section"
+           : has("ordered") ? "the ordered section"
+           : has("atomic")  ? "the atomic update"
+                            : "the lock";
+  }
+  if (region.construct != Construct::parallel && region.construct != Construct::body)
+    return region.name;
+  const std::size_t address = region.name.find("@0x");
+  return "the parallel region" +
+         (address == std::string::npos ? "" : " " + region.name.substr(address + 1));
 }
 
 std::string where(const Run& run, const Place& place, bool with_function) {
-  if (place.site == kUnknownSite) {
-    return place.caller ? " in " + short_name(run.regions[*place.caller].name) : "";
-  }
+  if (place.site == kUnknownSite && place.caller)
+    return " in " + short_name(run.regions[*place.caller].name);
   Site site = run.sites[place.site];
+  static_cast<SourceLocation&>(site) = location_of(run, place);
+  if (place.site == kUnknownSite && site.line == 0) return "";
   site.function = with_function || site.line == 0 ? short_name(site.function) : "";
   if (site.line == 0 && !site.function.empty()) return " in " + site.function;
   return (site.function.empty() ? " at " : " in ") + site_text(site);
@@ -32,6 +42,18 @@ SourceLocation location_of(const Region& function) {
 }
 
 }  // namespace
+
+std::string short_name(const std::string& function) {
+  if (function.find("_MOD_") != std::string::npos || function.find("._omp_fn") != std::string::npos)
+    return store::readable_name(function);
+  const std::size_t bracket = function.find('(', 1);
+  if (bracket == std::string::npos || function.find("operator") != std::string::npos)
+    return function;
+  const std::string name = function.substr(0, bracket);
+  return name.find_first_of("<@") == std::string::npos && !name.ends_with(' ')
+             ? name.substr(name.rfind(' ') + 1)
+             : name;
+}
 
 const char* name_of(Cause cause) {
   constexpr std::array kNames{"load_imbalance",
@@ -44,7 +66,10 @@ const char* name_of(Cause cause) {
                               "memory",
                               "oversubscription",
                               "noise",
-                              "deadlock"};
+                              "deadlock",
+                              "openmp_imbalance",
+                              "openmp_overhead",
+                              "lock_contention"};
   return kNames[static_cast<std::size_t>(cause)];
 }
 
@@ -55,12 +80,13 @@ const char* name_of(WaitKind kind) {
 }
 
 std::string place_text(const Run& run, const Place& place) {
-  return place.call ? run.regions[*place.call].name + where(run, place, true) : "the end";
+  return place.call ? noun_of(run, place) + where(run, place, true) : "the end";
 }
 
 std::string function_text(const Run& run, const CodeRegion& region) {
   if (!region.function) return "";
   const Region& function = run.regions[*region.function];
+  if (function.construct == Construct::body || function.construct == Construct::task) return "";
   if (function.name == location_of(run, region.to).function) return "";
   const bool names_line = function.name.find('@') != std::string::npos;
   return site_text({{short_name(function.name), function.file, names_line ? 0 : function.line}});
@@ -70,13 +96,14 @@ std::string region_text(const Run& run, const CodeRegion& region) {
   const std::string function = function_text(run, region);
   if (!function.empty()) return function + " (before " + place_text(run, region.to) + ")";
   if (region.from == region.to && region.to.call)
-    return "the code between calls of " + place_text(run, region.to);
+    return (is_construct(run, region.to) ? "the code between passes of "
+                                         : "the code between calls of ") +
+           place_text(run, region.to);
   const SourceLocation from = location_of(run, region.from);
   const SourceLocation to = location_of(run, region.to);
   const bool same = from.function == to.function;
   const auto end = [&](const Place& place, bool with_function, const char* otherwise) {
-    return place.call ? run.regions[*place.call].name + where(run, place, with_function)
-                      : otherwise;
+    return place.call ? noun_of(run, place) + where(run, place, with_function) : otherwise;
   };
   if (same && !to.function.empty() && to.line != 0) {
     return "the code in " + short_name(to.function) + " between " +
@@ -88,7 +115,13 @@ std::string region_text(const Run& run, const CodeRegion& region) {
 
 SourceLocation location_of(const Run& run, const Place& place) {
   if (place.site == kUnknownSite && place.caller) return location_of(run.regions[*place.caller]);
-  return run.sites[place.site];
+  SourceLocation location = run.sites[place.site];
+  // Score-P gives a construct's line in its definition.
+  if (location.line == 0 && is_construct(run, place) && run.regions[*place.call].line != 0) {
+    location.file = run.regions[*place.call].file;
+    location.line = run.regions[*place.call].line;
+  }
+  return location;
 }
 
 SourceLocation location_of(const Run& run, const CodeRegion& region) {

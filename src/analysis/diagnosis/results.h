@@ -8,12 +8,22 @@
 
 namespace parallax {
 
-/// An MPI call at one place in the program. Without `call` it is a thread's start or end.
+/// An MPI call or an OpenMP construct at one place in the program. Without `call` it is a thread's
+/// start or end.
 struct Place {
   std::optional<RegionId> call;
   SiteId site = kUnknownSite;
   std::optional<RegionId> caller;  ///< tells calls apart where the site is not known
   auto operator<=>(const Place&) const = default;
+};
+
+/// The code between two places, or (`parallel`) inside the parallel region at `from`.
+struct CodeRange {
+  Place from, to;
+  bool parallel = false;
+
+  static CodeRange of(const Place& region) { return {region, region, true}; }
+  auto operator<=>(const CodeRange&) const = default;
 };
 
 enum class WaitKind : std::uint8_t {
@@ -92,6 +102,9 @@ enum class Cause : std::uint8_t {
   oversubscription,
   noise,
   deadlock,
+  openmp_imbalance,
+  openmp_overhead,
+  lock_contention,
 };
 
 struct Finding {
@@ -105,6 +118,8 @@ struct Finding {
   std::optional<HotSpot> hot_spot;
   std::optional<SourceLocation>
       region_location;  ///< what `location` was, if that is now the hot spot
+  /// The parallel region or serial stretch that an OpenMP finding is about: see openmp::scan_teams.
+  std::optional<CodeRange> code;
 };
 
 /// A rank of a killed job, in a call that needs others.
@@ -133,8 +148,10 @@ struct Diagnosis {
 const char* name_of(Cause cause);
 const char* name_of(WaitKind kind);
 
-/// "MPI_Recv in solve at heat.c:42".
+/// "MPI_Recv in solve at heat.c:42", "the parallel region in solve at heat.c:12".
 std::string place_text(const Run& run, const Place& place);
+/// A function's name without its signature, and as it is spelt in Fortran.
+std::string short_name(const std::string& function);
 /// "solve at heat.c:12", if the trace names a function that the region calls; else empty.
 std::string function_text(const Run& run, const CodeRegion& region);
 /// "the code between MPI_Wait at heat.c:40 and MPI_Allreduce at heat.c:52".

@@ -41,6 +41,17 @@ std::vector<SectionId> alternatives(const Survey& survey, SectionId main) {
   return sections;
 }
 
+/// A loop's first pass comes from elsewhere than the later ones, but runs the same code.
+bool is_first_pass(const Survey& survey, SectionId section, SectionId main) {
+  if (survey.map.sections[section].to != survey.map.sections[main].to) return false;
+  const Visits own = survey.visits(section);
+  const Visits later = survey.visits(main);
+  const double likeness = ratio(own.mean(), later.mean());
+  const std::size_t threads = survey.sections[section].cells.size();
+  return threads == survey.sections[main].cells.size() && own.count <= threads &&
+         later.count >= 3 * threads && likeness > 0.7 && likeness < 1.4;
+}
+
 /// Work that one rank does alone is a link of a chain if other ranks do their like in turn.
 void find_chains(const Survey& survey, std::vector<Suspect>& suspects) {
   const auto in_turn = [&](const Suspect& suspect) {
@@ -75,6 +86,11 @@ Suspect gather_suspect(const Survey& survey, SectionId section, const std::vecto
       continue;
     for (const RankTime& each : work) busy[each.rank] = true;
     suspect.sections.push_back(other);
+  }
+  for (SectionId other = 0; other < survey.sections.size(); ++other) {
+    if (!taken[other] && is_first_pass(survey, other, section) &&
+        std::ranges::count(suspect.sections, other) == 0)
+      suspect.sections.push_back(other);
   }
   suspect.work = survey.work_in(suspect.sections);
   suspect.blame = survey.blame_in(suspect.sections);

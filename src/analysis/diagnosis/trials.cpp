@@ -25,8 +25,9 @@ bool is_noise(const Survey& survey, const Suspect& suspect, Nanos gain) {
 
 class Court {
  public:
-  explicit Court(const Survey& survey)
+  Court(const Survey& survey, std::span<const RankCure> rank_cures)
       : survey_(survey),
+        rank_cures_(rank_cures),
         suspects_(find_suspects(survey)),
         scenarios_{{}, Scenario::ideal_network()} {}
 
@@ -35,9 +36,13 @@ class Court {
     try_files();
     try_dependencies();
     try_balancing();
+    try_rank_cures();
     times_ = replay(survey_, scenarios_);
     for (const std::function<void()>& verdict : verdicts_) verdict();
     judge_balancing();
+    for (const RankTrial& trial : rank_trials_) {
+      if (!trial.is_covered) keep(gain_of(trial), [&] { return trial.cure->finding; });
+    }
     add_machine_findings(survey_, findings_);
     return {times_[1], std::move(findings_)};
   }
@@ -51,12 +56,21 @@ class Court {
     std::size_t each_visit;
   };
 
+  struct RankTrial {
+    const RankCure* cure;
+    std::optional<std::size_t> scenario;
+    bool is_covered = false;  ///< by a finding on the ranks
+  };
+
   std::size_t add(Scenario scenario) {
     scenarios_.push_back(std::move(scenario));
     return scenarios_.size() - 1;
   }
   Nanos gain_of(std::size_t scenario) const {
     return std::max<Nanos>(0, times_[0] - times_[scenario]);
+  }
+  Nanos gain_of(const RankTrial& trial) const {
+    return trial.scenario ? gain_of(*trial.scenario) : trial.cure->finding.gain;
   }
   bool worthwhile(Nanos gain) const { return ratio(gain, survey_.window.length()) >= kLeastGain; }
 
@@ -134,6 +148,58 @@ class Court {
     if (balancings_.size() > 1) all_balanced_ = add(together);
   }
 
+  void try_rank_cures() {
+    // The replay lets the threads of a rank run apart, so it cannot speed up those that call MPI.
+    const bool replays = std::ranges::all_of(survey_.map.cells, [&](const CodeMap::Cell& cell) {
+      return cell.to == 0 || survey_.run.threads[cell.thread].number == 0;
+    });
+    for (const RankCure& cure : rank_cures_) {
+      Scenario scenario;
+      for (const auto& [cell, time] : cure.savings)
+        scenario.edits.push_back(
+            {cell, 1 - std::min(1.0, ratio(time, survey_.cells[cell].work.time))});
+      rank_trials_.push_back({&cure});
+      if (replays && !scenario.edits.empty()) rank_trials_.back().scenario = add(scenario);
+    }
+  }
+
+  RankTimes savings_in(const Suspect& suspect, const RankCure& cure) const {
+    return survey_.by_rank(suspect.sections, [&](CellId cell) {
+      const auto found = cure.savings.find(cell);
+      return found == cure.savings.end() ? 0 : found->second;
+    });
+  }
+
+  /// Whether the slow ranks are slow because of faults within them, which have their own findings.
+  bool is_explained(const Suspect& suspect, Nanos gain) {
+    std::map<Rank, Nanos> left;
+    for (const auto [rank, time] : suspect.work) left[rank] = time;
+    std::vector<RankTrial*> inside;
+    for (RankTrial& trial : rank_trials_) {
+      const RankTimes savings = savings_in(suspect, *trial.cure);
+      if (savings.empty() || !worthwhile(gain_of(trial))) continue;
+      for (const auto [rank, time] : savings) left[rank] -= time;
+      if (trial.cure->finding.cause == Cause::serial_section &&
+          ratio(total(savings), survey_.run.ranks()) >
+              0.8 * static_cast<double>(trial.cure->finding.gain))
+        inside.push_back(&trial);
+    }
+    if (suspect.serial) {
+      // One thread of one rank works. Of sharing among ranks and among threads, the better stays.
+      const bool threads_win = std::ranges::any_of(
+          inside, [&](const RankTrial* trial) { return gain_of(*trial) > gain; });
+      for (RankTrial* trial : inside) trial->is_covered |= !threads_win;
+      return threads_win;
+    }
+    Nanos most = 0;
+    Nanos sum = 0;
+    for (const auto& [rank, time] : left) {
+      most = std::max(most, time);
+      sum += time;
+    }
+    return most - sum / std::ssize(left) < (suspect.work.front().time - suspect.fair_share) / 3;
+  }
+
   void judge_balancing() {
     // Where one slow region hides behind another, only curing both saves anything.
     Nanos hidden = gain_of(all_balanced_);
@@ -156,8 +222,10 @@ class Court {
         if (varying > noise / 2) noisiest = &suspect;
         noise += std::exchange(varying, 0);
       }
-      keep(alone + joint + varying, [&] {
-        const bool moves = varying > 2 * (alone + joint);
+      const bool explained = !rank_trials_.empty() && is_explained(suspect, alone + joint);
+      const Nanos steady = explained ? 0 : alone + joint;
+      keep(steady + varying, [&] {
+        const bool moves = varying > 2 * steady;
         Finding finding = imbalance_finding(survey_, suspect, moves);
         explain_inside(survey_, suspect, moves || suspect.serial, finding);
         if (joint > alone / 5)
@@ -169,6 +237,8 @@ class Court {
   }
 
   const Survey& survey_;
+  std::span<const RankCure> rank_cures_;
+  std::vector<RankTrial> rank_trials_;
   std::vector<Suspect> suspects_;
   std::vector<Scenario> scenarios_;  ///< the run as it was, the ideal network, then the cures
   std::vector<std::function<void()>> verdicts_;
@@ -180,8 +250,8 @@ class Court {
 
 }  // namespace
 
-Trials try_cures(const Survey& survey) {
-  return Court(survey).judge();
+Trials try_cures(const Survey& survey, std::span<const RankCure> rank_cures) {
+  return Court(survey, rank_cures).judge();
 }
 
 }  // namespace parallax::diagnosis

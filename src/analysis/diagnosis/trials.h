@@ -13,6 +13,13 @@ struct Trials {
   std::vector<Finding> findings;
 };
 
-Trials try_cures(const Survey& survey);
+/// A cure that is worked out within each rank. The replay tells what the job as a whole gains.
+struct RankCure {
+  Finding finding;  ///< its gain is what the mean rank saves
+  std::map<CellId, Nanos> savings;
+};
+
+/// Where a rank cure and an imbalance between ranks are one fault, only one of them is kept.
+Trials try_cures(const Survey& survey, std::span<const RankCure> rank_cures = {});
 
 }  // namespace parallax::diagnosis

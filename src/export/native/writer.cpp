@@ -50,7 +50,8 @@ format::ProcessRecord process_record(const Selection& selection, Rank rank) {
           .host = process.host,
           .cpus = process.cpus,
           .kept = process.kept,
-          .call_cost_ps = selection.call_cost_ps(rank)};
+          .call_cost_ps = selection.call_cost_ps(rank),
+          .without_mpi = world.without_mpi};
 }
 
 class ThreadCopier {
@@ -164,8 +165,9 @@ void write(const Selection& selection, const Path& path, Progress& progress) {
   std::uint32_t process = 0;
   for (const Thread* thread : selection.threads()) {
     if (thread->number == 0) process = writer.add_process(process_record(selection, thread->rank));
-    threads.push_back(&writer.add_thread(
-        {0, process, selection.clip(thread->life).begin, thread->name, thread->is_cpu}));
+    threads.push_back(
+        &writer.add_thread({0, process, selection.clip(thread->life).begin, thread->name,
+                            thread->is_cpu || thread->stands_by, thread->origin, thread->cpus}));
   }
 
   std::optional<LooseEnds> loose_ends;

@@ -34,7 +34,26 @@ OTF2_RegionRole mpi_region_role(MpiRole role) {
   }
 }
 
+std::optional<OTF2_RegionRole> openmp_role(Construct construct) {
+  switch (construct) {
+    case Construct::body:
+      return OTF2_REGION_ROLE_PARALLEL;
+    case Construct::barrier:
+      return OTF2_REGION_ROLE_BARRIER;
+    case Construct::task:
+      return OTF2_REGION_ROLE_TASK;
+    case Construct::spawn:
+      return OTF2_REGION_ROLE_TASK_CREATE;
+    case Construct::taskwait:
+      return OTF2_REGION_ROLE_TASK_WAIT;
+    default:
+      return std::nullopt;
+  }
+}
+
 std::pair<OTF2_RegionRole, OTF2_Paradigm> kind_of(const Region& region) {
+  if (const std::optional<OTF2_RegionRole> role = openmp_role(region.construct))
+    return {*role, OTF2_PARADIGM_OPENMP};
   switch (region.activity) {
     case Activity::compute:
       return {OTF2_REGION_ROLE_FUNCTION, OTF2_PARADIGM_USER};
@@ -75,6 +94,7 @@ class DefinitionWriter {
     write(foreign::kPartPeer, "peer", OTF2_TYPE_INT32);
     write(foreign::kPartTag, "tag or members", OTF2_TYPE_INT32);
     write(foreign::kPartComm, "communicator", OTF2_TYPE_COMM);
+    write(foreign::kTeam, "team", OTF2_TYPE_UINT64);
     for (OTF2_ParameterRef kind = 0; kind < kPartKindCount; ++kind) {
       const std::string name(part_name(static_cast<PartKind>(kind)));
       check(OTF2_GlobalDefWriter_WriteParameter(writer_, kind, text(name + " (bytes)"),
@@ -143,10 +163,10 @@ class DefinitionWriter {
     const auto write = [&](const Region& region) {
       const auto [role, paradigm] = kind_of(region);
       const OTF2_StringRef name = text(region.name);
-      const auto activity = static_cast<std::size_t>(region.activity);
       check(OTF2_GlobalDefWriter_WriteRegion(
-          writer_, next, name, name, text(std::string(foreign::kActivityDescriptions[activity])),
-          role, paradigm, OTF2_REGION_FLAG_NONE, text(region.file), region.line, region.line));
+          writer_, next, name, name,
+          text(foreign::region_description(region.activity, region.construct)), role, paradigm,
+          OTF2_REGION_FLAG_NONE, text(region.file), region.line, region.line));
       functions.try_emplace(region.name, next++);
     };
     std::ranges::for_each(run_.regions, write);
@@ -226,13 +246,16 @@ class DefinitionWriter {
     write_number(location, property::kBegin, life.begin, true);
     write_number(location, property::kEnd, life.end, true);
     write_number(location, property::kFate, static_cast<std::int64_t>(selection_.fate(thread)));
-    if (thread.number != 0) return;
+    write_number(location, property::kOrigin, static_cast<std::int64_t>(thread.origin));
+    write_cpus(location, property::kThreadCpus, thread.cpus);
     const format::Milestones seen = selection_.milestones(thread);
+    write_number(location, property::kWaitedForCpu, seen.waited_for_cpu);
+    write_number(location, property::kCpuTime, seen.cpu_time);
+    if (thread.number != 0) return;
     write_number(location, property::kInitBegin, seen.init_begin);
     write_number(location, property::kInitEnd, seen.init_end);
     write_number(location, property::kFinalizeBegin, seen.finalize_begin);
     write_number(location, property::kFinalizeEnd, seen.finalize_end);
-    write_number(location, property::kWaitedForCpu, seen.waited_for_cpu);
     write_number(location, property::kPeakMemory, static_cast<std::int64_t>(seen.peak_memory));
     write_number(location, property::kCallCost, selection_.call_cost_ps(thread.rank).value_or(0));
     const Process& process = run_.processes[thread.rank];
@@ -240,9 +263,15 @@ class DefinitionWriter {
       write_number(location, property::kKeptBegin, selection_.clip(*process.kept).begin, true);
       write_number(location, property::kKeptEnd, selection_.clip(*process.kept).end, true);
     }
-    std::string cpus;
-    for (const std::uint32_t cpu : process.cpus) cpus += std::to_string(cpu) + " ";
-    if (!cpus.empty()) write_text(location, property::kCpus, cpus);
+    write_cpus(location, property::kCpus, process.cpus);
+    write_number(location, property::kWithoutMpi, run_.worlds[process.world].without_mpi ? 1 : 0);
+  }
+
+  void write_cpus(OTF2_LocationRef location, const char* name,
+                  std::span<const std::uint32_t> cpus) {
+    std::string list;
+    for (const std::uint32_t cpu : cpus) list += std::to_string(cpu) + " ";
+    if (!list.empty()) write_text(location, name, list);
   }
 
   const Selection& selection_;

@@ -106,7 +106,9 @@ class EventWriter {
     }
     if (step.kind != Step::Kind::leave) write_enter(step);
     if (step.kind == Step::Kind::unfinished) {
-      for (const Part& part : step.parts) write_other(part);
+      for (const Part& part : step.parts) {
+        if (part.kind != PartKind::team) write_other(part);
+      }
       return;
     }
     write_parts(step, true);
@@ -130,6 +132,10 @@ class EventWriter {
       check(OTF2_AttributeList_AddUint64(list, foreign::kPollCount, step.polls));
       check(OTF2_AttributeList_AddUint64(list, foreign::kPollsEnd, step.span.end));
     }
+    if (!step.parts.empty() && step.parts.front().kind == PartKind::team) {
+      check(OTF2_AttributeList_AddUint64(list, foreign::kTeam, step.parts.front().comm));
+      check(OTF2_AttributeList_AddInt32(list, foreign::kPartTag, step.parts.front().tag));
+    }
     check(OTF2_EvtWriter_Enter(writer_, list, time_, step.region));
   }
 
@@ -137,6 +143,7 @@ class EventWriter {
     bool leader_starts = false;
     for (std::size_t index = 0; index < step.parts.size(); ++index) {
       const Part& part = step.parts[index];
+      if (part.kind == PartKind::team) continue;
       const bool follows =
           part.kind == PartKind::collective_gets || part.kind == PartKind::neighbour;
       if (!follows) leader_starts = is_start(part);

@@ -59,6 +59,7 @@ void Inventory::add(const Thread& thread, std::mutex& mutex) {
   std::set<CommKey> windows;
   const auto add_parts = [&](std::span<const Part> parts) {
     for (const Part& part : parts) {
+      if (part.kind == PartKind::team) continue;
       const CommKey key = key_of(part, thread.rank);
       if (part.kind == PartKind::put || part.kind == PartKind::get) windows.insert(key);
       if (key == kAllRanks) continue;

@@ -52,8 +52,8 @@ State state_of(const Region& region) {
     case Activity::compute:
       return kRunning;
     case Activity::openmp:
-      return has(region, "barrier") || has(region, "lock") || has(region, "critical") ||
-                     has(region, "wait")
+      return region.construct == Construct::acquire || has(region, "barrier") ||
+                     has(region, "lock") || has(region, "critical") || has(region, "wait")
                  ? kSynchronising
                  : kForkOrJoin;
     case Activity::idle:
@@ -183,7 +183,7 @@ RegionCode Encoding::encode(RegionId id) {
   const bool computes = region.activity == Activity::compute;
   RegionCode code{.type = computes ? std::uint64_t{kUserFunction}
                                    : kRegion + static_cast<std::uint64_t>(region.activity),
-                  .value = std::uint64_t{id} + 1,
+                  .value = region_value(id, region.construct),
                   .state = state_of(region)};
   const std::string name =
       computes ? "User function"
@@ -194,11 +194,11 @@ RegionCode Encoding::encode(RegionId id) {
     pcf_.define(code.type + kLineOffset, name + " line")
         .labels.insert({{0, "End"}, {code.line, line_label(region.file, region.line, "")}});
   }
-  if (region.activity == Activity::openmp && has(region, "barrier")) {
+  if (region.construct == Construct::barrier) {
     code.openmp_type = kBarrier;
     code.openmp_value = 1;
     pcf_.define(kBarrier, "OpenMP barrier").labels = {{0, "End"}, {1, "Begin"}};
-  } else if (has(region, "omp parallel") || has(region, "OpenMP parallel")) {
+  } else if (region.construct == Construct::parallel) {
     code.openmp_type = kParallel;
     code.openmp_value = kParallelRegion;
     pcf_.define(kParallel, "Parallel (OMP)").labels = {{0, "close"}, {3, "REGION (open)"}};

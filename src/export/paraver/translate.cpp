@@ -16,6 +16,7 @@ std::uint64_t run_flags(const Selection& selection) {
   if (lacks.sends) flags |= kLacksSends;
   if (lacks.partners) flags |= kLacksPartners;
   if (!selection.run().complete) flags |= kIncomplete;
+  if (selection.run().unrecorded.devices) flags |= kLacksDevices;
   return flags;
 }
 
@@ -37,8 +38,11 @@ class ThreadTranslator {
     const bool is_master = thread == nullptr || thread->number == 0;
     const bool is_cpu = thread == nullptr || thread->is_cpu;
     outside_ = is_cpu ? kRunning : kIdle;
-    body_.event(index_, life.begin, kThreadBegins,
-                run_flags(selection) | (is_cpu ? 0 : std::uint64_t{kNotCpu}));
+    std::uint64_t flags = run_flags(selection);
+    if (!is_cpu) flags |= kNotCpu;
+    if (selection.run().worlds[world_].without_mpi) flags |= kWithoutMpi;
+    if (thread != nullptr) flags |= kOriginUnit * static_cast<std::uint64_t>(thread->origin);
+    body_.event(index_, life.begin, kThreadBegins, flags);
     if (is_master) {
       body_.also(kApplication, 1);
       draft_.layout.add_member(object_, 1);

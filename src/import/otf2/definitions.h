@@ -12,6 +12,7 @@ struct RegionInfo {
   RegionId id = 0;
   SiteId as_caller = kUnknownSite;  ///< the site of the calls made directly inside it
   Activity activity = Activity::compute;
+  Construct construct = Construct::none;
   MpiRole role = MpiRole::other;
   SendMode mode = SendMode::standard;
   bool is_openmp = false;   ///< a construct or a function of OpenMP, useful or not
@@ -77,8 +78,9 @@ struct Definitions {
 
   /// Regions for what OTF2 records as events of their own.
   struct {
-    RegionId idle, fork, join, flush, stray_mpi, copy_in, copy_out;
+    RegionId idle, flush, stray_mpi, copy_in, copy_out;
   } made{};
+  RegionInfo team;  ///< from a fork to its join
 };
 
 /// Also gives `writer` the regions and sites.

@@ -17,18 +17,36 @@ std::optional<Span> span_property(const Location& location, const char* begin, c
   return Span{*location.number(begin), *location.number(end)};
 }
 
+std::vector<std::uint32_t> cpus_property(const Location& location, const char* name) {
+  std::vector<std::uint32_t> cpus;
+  if (const auto text = location.texts.find(name); text != location.texts.end()) {
+    std::istringstream list(text->second);
+    for (std::uint32_t cpu = 0; list >> cpu;) cpus.push_back(cpu);
+  }
+  return cpus;
+}
+
 format::ProcessRecord process_record(const Definitions& definitions, Rank rank) {
   const ProcessInfo& process = definitions.processes[rank];
   const Location& master = process.locations.front();
   format::ProcessRecord record{.rank = rank,
                                .world_size = static_cast<Rank>(definitions.processes.size()),
                                .host = process.host,
-                               .call_cost_ps = master.number(property::kCallCost)};
-  if (const auto cpus = master.texts.find(property::kCpus); cpus != master.texts.end()) {
-    std::istringstream list(cpus->second);
-    for (std::uint32_t cpu = 0; list >> cpu;) record.cpus.push_back(cpu);
-  }
+                               .call_cost_ps = master.number(property::kCallCost),
+                               .without_mpi = master.number(property::kWithoutMpi).has_value()};
+  record.cpus = cpus_property(master, property::kCpus);
   return record;
+}
+
+Origin origin_of(const Location& location, std::size_t thread, Dialect dialect) {
+  if (dialect == Dialect::parallax) {
+    return static_cast<Origin>(
+        std::clamp<std::int64_t>(location.number(property::kOrigin).value_or(0), 0,
+                                 static_cast<std::int64_t>(Origin::library)));
+  }
+  if (thread == 0) return Origin::main;
+  if (location.name.starts_with("OMP thread")) return Origin::openmp;
+  return location.name.starts_with("Pthread") ? Origin::posix : Origin::unknown;
 }
 
 /// An export says in properties what the events alone would leave to guessing.
@@ -41,7 +59,8 @@ void restore_state(const Location& location, format::ThreadStateRecord& state) {
                       .finalize_begin = number(property::kFinalizeBegin),
                       .finalize_end = number(property::kFinalizeEnd),
                       .waited_for_cpu = number(property::kWaitedForCpu),
-                      .peak_memory = static_cast<std::uint64_t>(number(property::kPeakMemory))};
+                      .peak_memory = static_cast<std::uint64_t>(number(property::kPeakMemory)),
+                      .cpu_time = number(property::kCpuTime)};
 }
 
 void restore_warnings(const Location& first, RunWriter& writer) {
@@ -113,7 +132,9 @@ class Converter {
         if (!shares) groups.emplace_back();
         groups.back().push_back(
             {rank, thread,
-             &writer_.add_thread({0, process, *start.first, location.name, location.is_cpu})});
+             &writer_.add_thread({0, process, *start.first, location.name, location.is_cpu,
+                                  origin_of(location, thread, definitions_.dialect),
+                                  cpus_property(location, property::kThreadCpus)})});
       }
     }
     return groups;

@@ -64,6 +64,8 @@ Visit LocationReader::described_visit() const {
     OTF2_AttributeList_PopAttribute(attributes_, &name, &type, &value);
     if (name == foreign::kCallSite) visit.site = context(value.callingContextRef).site;
     if (name == foreign::kWholeCall) visit.is_whole = true;
+    if (name == foreign::kTeam) visit.team = value.uint64;
+    if (name == foreign::kPartTag) visit.team_size = value.int32;
     if (name == foreign::kPollCount) visit.polls = value.uint64;
     if (name == foreign::kPollsEnd) visit.polls_end = clock_(value.uint64);
   }

@@ -55,6 +55,37 @@ Activity openmp_activity(OTF2_RegionRole role, const std::string& name) {
   }
 }
 
+/// Tracers that use OMPT give the role "parallel" to each thread's share, as Score-P always does.
+Construct openmp_construct(OTF2_RegionRole role, const std::string& name) {
+  switch (role) {
+    case OTF2_REGION_ROLE_PARALLEL:
+      return Construct::body;
+    case OTF2_REGION_ROLE_BARRIER:
+    case OTF2_REGION_ROLE_IMPLICIT_BARRIER:
+      return Construct::barrier;
+    case OTF2_REGION_ROLE_CRITICAL:
+    case OTF2_REGION_ROLE_ATOMIC:
+    case OTF2_REGION_ROLE_ORDERED:
+      return Construct::acquire;
+    case OTF2_REGION_ROLE_TASK:
+    case OTF2_REGION_ROLE_TASK_UNTIED:
+      return has(name, "implicit") ? Construct::body : Construct::task;
+    case OTF2_REGION_ROLE_TASK_CREATE:
+      return Construct::spawn;
+    case OTF2_REGION_ROLE_TASK_WAIT:
+      return Construct::taskwait;
+    case OTF2_REGION_ROLE_UNKNOWN:
+      return has(name, "parallel") ? Construct::parallel : Construct::none;
+    case OTF2_REGION_ROLE_WRAPPER:
+    case OTF2_REGION_ROLE_FUNCTION:
+      if (has(name, "barrier")) return Construct::barrier;
+      if (has(name, "unset_") || has(name, "unlock")) return Construct::release;
+      return has(name, "set_") && has(name, "lock") ? Construct::acquire : Construct::none;
+    default:
+      return Construct::none;
+  }
+}
+
 class Classifier {
  public:
   Classifier(const Raw& raw, Dialect dialect)
@@ -66,9 +97,8 @@ class Classifier {
   /// Sets the activity, and the flags that do not follow from it.
   RegionInfo classify(const Raw::Region& region) const {
     if (dialect_ == Dialect::parallax) {
-      const auto& known = foreign::kActivityDescriptions;
-      const auto* found = std::ranges::find(known, raw_.text(region.description));
-      if (found != known.end()) return {.activity = static_cast<Activity>(found - known.begin())};
+      if (const auto kind = foreign::region_kind(raw_.text(region.description)))
+        return {.activity = kind->first, .construct = kind->second};
     }
     const std::string name = lower_case(raw_.text(region.name));
     const bool eztrace = dialect_ == Dialect::eztrace;
@@ -77,7 +107,9 @@ class Classifier {
     if (is_tracer(region, name)) return {.activity = Activity::recorder};
     if (region.paradigm == OTF2_PARADIGM_OPENMP || name.starts_with("!$omp") ||
         (eztrace && name.starts_with("openmp "))) {
-      return {.activity = openmp_activity(region.role, name), .is_openmp = true};
+      return {.activity = openmp_activity(region.role, name),
+              .construct = openmp_construct(region.role, name),
+              .is_openmp = true};
     }
     if (is_device_paradigm(region.paradigm) && region.role != OTF2_REGION_ROLE_FUNCTION) {
       return {.activity = Activity::other, .is_device_call = true};
@@ -133,7 +165,8 @@ void define_regions(const RawDefinitions& raw, RunWriter& writer, Definitions& d
   RefMap<std::string> names;
   for (const Raw::Region& region : raw.regions) {
     RegionInfo info = classifier.classify(region);
-    format::RegionDefinition definition{raw.text(region.name), info.activity};
+    format::RegionDefinition definition{
+        .name = raw.text(region.name), .activity = info.activity, .construct = info.construct};
     if (info.activity == Activity::mpi) {
       if (foreign_names) definition.name = standard_mpi_name(definition.name);
       info.role = mpi_role(definition.name);
@@ -157,9 +190,12 @@ void define_regions(const RawDefinitions& raw, RunWriter& writer, Definitions& d
     names[region.ref] = std::move(definition.name);
   }
   define_contexts(raw, names, writer, definitions);
-  definitions.made = {.idle = writer.region({"idle", Activity::idle}),
-                      .fork = writer.region({"OpenMP fork", Activity::openmp}),
-                      .join = writer.region({"OpenMP join", Activity::openmp}),
+  definitions.team = {
+      .id = writer.region({"OpenMP parallel", Activity::openmp, "", 0, Construct::parallel}),
+      .activity = Activity::openmp,
+      .construct = Construct::parallel,
+      .is_openmp = true};
+  definitions.made = {.idle = writer.region({"idle", Activity::idle, "", 0, Construct::asleep}),
                       .flush = writer.region({"trace buffer flush", Activity::recorder}),
                       .stray_mpi = writer.region({"unnamed MPI call", Activity::mpi}),
                       .copy_in = writer.region({"copy to the device", Activity::other}),

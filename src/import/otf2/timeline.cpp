@@ -27,13 +27,14 @@ void Timeline::enter(Nanos time, const RegionInfo& region, const Visit& visit) {
     return;
   }
   wake(time);
-  left_team_.reset();
-  if (flush_ || fork_) catch_up(time);
+  if (flush_) catch_up(time);
   if (region.activity == Activity::mpi || visit.is_whole) return begin_call(time, region, visit);
 
   const bool needs_site = region.activity != Activity::compute && visit.site == kUnknownSite &&
                           definitions_.dialect != Dialect::parallax;
-  rows_.add({Form::enter, false, region.id, needs_site ? caller() : visit.site, {time, time}});
+  const Part team{.kind = PartKind::team, .tag = visit.team_size, .comm = visit.team};
+  rows_.add({Form::enter, false, region.id, needs_site ? caller() : visit.site, {time, time}},
+            {&team, visit.team == 0 ? 0U : 1U});
   oddities_[Oddity::device_call] += region.is_device_call ? 1 : 0;
   // A construct names a place only on a worker, whose stack has no function below it.
   const bool inherits =
@@ -65,7 +66,6 @@ void Timeline::pop(Nanos time) {
   const bool is_openmp = stack_.back().region->is_openmp;
   stack_.pop_back();
   rows_.add({.form = Form::leave, .span = {time, time}});
-  left_team_ = is_openmp ? std::optional(time) : std::nullopt;
   if (is_openmp || kind_ == ThreadKind::device) rest(time);
 }
 
@@ -182,28 +182,18 @@ void Timeline::add_span(RegionId region, Span span, std::span<const Part> parts)
   rows_.add({Form::call, false, region, caller(), span}, parts);
 }
 
-/// Writes the rows that end only with the next entry or exit.
+/// Writes a flush, which ends only with the next entry or exit.
 void Timeline::catch_up(Nanos time) {
   // The event that filled the buffer is written after the flush, but with the time before it.
   if (flush_ && flush_->begin < time) {
     const Nanos end = std::min(time, flush_->end);
     add_span(definitions_.made.flush, {flush_->begin, end});
-    if (fork_) fork_ = std::max(*fork_, end);
     flush_.reset();
   }
-  if (fork_) add_span(definitions_.made.fork, {*std::exchange(fork_, std::nullopt), time});
-}
-
-void Timeline::join(Nanos time) {
-  if (call_ != nullptr) return;
-  fork_.reset();
-  if (left_team_) add_span(definitions_.made.join, {*left_team_, time});
-  left_team_.reset();
-  wake(time);
 }
 
 void Timeline::rest(Nanos time) {
-  if (kind_ == ThreadKind::master || is_idle_ || !stack_.empty() || call_ != nullptr || fork_ ||
+  if (kind_ == ThreadKind::master || is_idle_ || !stack_.empty() || call_ != nullptr ||
       definitions_.dialect == Dialect::parallax) {
     return;
   }

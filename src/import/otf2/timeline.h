@@ -12,6 +12,8 @@ struct Visit {
   bool is_whole = false;               ///< one row, even outside MPI
   std::optional<std::uint64_t> polls;  ///< it stands for so many failed polls, until `polls_end`
   Nanos polls_end = 0;
+  CommKey team = 0;  ///< of a parallel region or its body
+  std::int32_t team_size = 0;
 };
 
 enum class ThreadKind { master, worker, device };
@@ -39,8 +41,8 @@ class Timeline {
   void start_collective(Nanos time, RequestId request);
   void complete_collective(Nanos time, const Part& collective, std::uint64_t received);
 
-  void fork(Nanos time) { fork_ = time; }
-  void join(Nanos time);
+  void fork(Nanos time) { enter(time, definitions_.team, {}); }
+  void join(Nanos time) { leave(time, definitions_.team); }
   /// Outside any region the thread is idle from now on.
   void rest(Nanos time);
   void wake(Nanos time);
@@ -88,8 +90,6 @@ class Timeline {
 
   RefMap<RowQueue::Ticket> collectives_;  ///< by request
   std::optional<RowQueue::Ticket> probe_;
-  std::optional<Nanos> fork_;
-  std::optional<Nanos> left_team_;
   std::optional<Span> flush_;
   std::optional<std::pair<Nanos, Part>> copy_;
   std::optional<Nanos> off_since_;

@@ -61,6 +61,15 @@ Span life_of(const ThreadFacts& facts, Nanos end) {
   return {begin, std::clamp(facts.life.end, begin, end)};
 }
 
+Origin origin_of(const Trace& trace, std::uint32_t thread) {
+  if (const std::uint64_t flags = trace.records.threads[thread].flags; (flags & kExported) != 0) {
+    return static_cast<Origin>(
+        std::min(flags / kOriginUnit, static_cast<std::uint64_t>(Origin::library)));
+  }
+  if (trace.header.number_of(thread) == 0) return Origin::main;
+  return trace.names.types.contains(kParallel) ? Origin::openmp : Origin::unknown;
+}
+
 std::vector<ThreadWriter*> declare_threads(const Path& path, const Trace& trace, Nanos end,
                                            RunWriter& writer) {
   const Header& header = trace.header;
@@ -82,16 +91,18 @@ std::vector<ThreadWriter*> declare_threads(const Path& path, const Trace& trace,
          .program =
              name_or(trace.names.programs, task.program,
                      task.program == 0 ? stem : fmt::format("application {}", task.program + 1)),
-         .host = name_or(trace.names.nodes, task.node - 1, "")});
+         .host = name_or(trace.names.nodes, task.node - 1, ""),
+         .without_mpi = (trace.records.threads[task.first_thread].flags & kWithoutMpi) != 0});
     while (threads.size() < task.first_thread + task.threads) {
       const ThreadFacts& facts = trace.records.threads[threads.size()];
       const bool is_cpu = exported ? (facts.flags & kNotCpu) == 0 : program_runs[task.program];
-      threads.push_back(
-          &writer.add_thread({.process = process,
-                              .begin = life_of(facts, end).begin,
-                              .name = name_or(trace.names.threads, threads.size(), ""),
-                              .is_cpu = is_cpu},
-                             chunk_rows));
+      threads.push_back(&writer.add_thread(
+          {.process = process,
+           .begin = life_of(facts, end).begin,
+           .name = name_or(trace.names.threads, threads.size(), ""),
+           .is_cpu = is_cpu,
+           .origin = origin_of(trace, static_cast<std::uint32_t>(threads.size()))},
+          chunk_rows));
       threads.back()->state().fate = facts.fate;
     }
   }
@@ -136,7 +147,8 @@ void note_what_is_lacking(const Trace& trace, RunWriter& writer) {
   writer.note("", false,
               {.sends = (flags & kLacksSends) != 0,
                .partners = (flags & kLacksPartners) != 0,
-               .polls = !exported || (flags & kLacksPolls) != 0});
+               .polls = !exported || (flags & kLacksPolls) != 0,
+               .devices = (flags & kLacksDevices) != 0});
 }
 
 void convert(const Path& path, RunWriter& writer, Progress& progress) {

@@ -103,7 +103,7 @@ class Sorter {
     if (event.value == 0) return;
     if (event.type == extrae::kThreadBegins) {
       facts.life.begin = event.time;
-      facts.flags = static_cast<std::uint8_t>(event.value);
+      facts.flags = static_cast<std::uint16_t>(event.value);
       records_.flags |= facts.flags;
     } else {
       facts.life.end = event.time;

@@ -21,7 +21,7 @@ struct ThreadFacts {
   Nanos last_state = 0;
   bool has_states = false;
   /// The rest is known only of a trace that Parallax exported.
-  std::uint8_t flags = 0;  ///< extrae::ThreadFlags
+  std::uint16_t flags = 0;  ///< extrae::ThreadFlags
   Fate fate = Fate::ended;
   Span life{0, kMaxTime};
 };

@@ -24,7 +24,7 @@ class Timeline {
         exact_((trace.records.flags & kExported) != 0),
         is_master_(trace.header.number_of(thread) == 0),
         threaded_(trace.header.tasks[trace.header.task_of[thread]].threads > 1),
-        vocabulary_(trace.names, trace.table, writer),
+        vocabulary_(trace.names, trace.table, writer, exact_),
         events_(trace.records.events, thread),
         values_(writer, thread),
         samples_(trace.table, writer, out),

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "foreign/extrae.h"
+#include "store/symbolizer.h"
 
 namespace parallax::import::paraver {
 namespace {
@@ -19,26 +20,31 @@ std::string unnamed(std::string_view noun, std::uint64_t value) {
 format::RegionDefinition region_of_kind(RegionKind kind, std::uint64_t value) {
   constexpr std::uint64_t kJoinWithoutWait = 2;
   constexpr std::uint64_t kUnlock = 5;
+  const auto runtime = [](const char* name, Construct construct) {
+    return format::RegionDefinition{
+        .name = name, .activity = Activity::openmp, .construct = construct};
+  };
   switch (kind) {
     case RegionKind::user_function:
       return {unnamed("function", value)};
     case RegionKind::thread_function:
       return {unnamed("thread function", value)};
     case RegionKind::parallel_function:
-      return {unnamed("parallel function", value)};
+      return {.name = unnamed("parallel function", value), .construct = Construct::body};
     case RegionKind::task_function:
-      return {unnamed("task", value)};
+      return {.name = unnamed("task", value), .construct = Construct::task};
     case RegionKind::parallel:
-      return {"OpenMP parallel", Activity::openmp};
+      return runtime("OpenMP parallel", Construct::parallel);
     case RegionKind::barrier:
-      return {"OpenMP barrier", Activity::openmp};
+      return runtime("OpenMP barrier", Construct::barrier);
     case RegionKind::join:
-      return {value == kJoinWithoutWait ? "OpenMP nowait" : "OpenMP implicit barrier",
-              Activity::openmp};
+      return value == kJoinWithoutWait ? runtime("OpenMP nowait", Construct::none)
+                                       : runtime("OpenMP implicit barrier", Construct::barrier);
     case RegionKind::task_wait:
-      return {"OpenMP taskwait", Activity::openmp};
+      return runtime("OpenMP taskwait", Construct::taskwait);
     case RegionKind::lock:
-      return {value == kUnlock ? "OpenMP unlock" : "OpenMP lock", Activity::openmp};
+      return value == kUnlock ? runtime("OpenMP unlock", Construct::release)
+                              : runtime("OpenMP lock", Construct::acquire);
     case RegionKind::flush:
       return {"Extrae writing", Activity::recorder};
     case RegionKind::tracer_start:
@@ -97,15 +103,22 @@ MpiCall Vocabulary::describe_call(std::uint64_t type, std::uint64_t value) {
                       !name.starts_with("MPI_I") && !has("_init")};
 }
 
+std::string Vocabulary::function_name(std::string_view label) const {
+  const std::string name = function_in(label);
+  const bool is_fortran = name.starts_with("__") && name.find("_MOD_") != std::string::npos;
+  return is_fortran && !exported_ ? store::readable_name(name) : name;
+}
+
 NamedRegion Vocabulary::describe_region(const EventTable::Type& type, std::uint64_t value,
                                         std::uint64_t line) {
   const auto kind = static_cast<RegionKind>(type.index);
   format::RegionDefinition region = region_of_kind(kind, value);
   SiteId site = kUnknownSite;
   if (kind <= RegionKind::own) {
-    const std::string name = function_in(table_.label(type.id, value));
+    const std::string name = function_name(table_.label(type.id, value));
     if (!name.empty()) region.name = name;
     if (kind == RegionKind::own) region.activity = static_cast<Activity>(type.id - kRegion);
+    if (exported_) region.construct = construct_in(value);
     const SourceLocation location =
         line_in(line == 0 ? "" : table_.label(type.id + kLineOffset, line));
     region.file = location.file;
@@ -126,7 +139,7 @@ SiteId Vocabulary::site(std::span<const Place> callers) {
       SourceLocation location;
       if (place.line != 0) location = line_in(table_.label(kCallerLine + level, place.line));
       if (place.function != 0) {
-        location.function = function_in(table_.label(kCaller + level, place.function));
+        location.function = function_name(table_.label(kCaller + level, place.function));
       }
       return KnownSite{writer_.site(location), location.line != 0};
     });
@@ -141,8 +154,10 @@ RegionId Vocabulary::state_region(std::int64_t state, bool threaded) {
   return remembered(states_, {number, threaded ? 1U : 0U}, [&] {
     const auto label = names_.states.find(number);
     std::string name(label == names_.states.end() ? state_name(state) : label->second);
-    return writer_.region({name.empty() ? unnamed("state", number) : name,
-                           activity_of(state, threaded || names_.types.contains(kParallel))});
+    return writer_.region(
+        {.name = name.empty() ? unnamed("state", number) : name,
+         .activity = activity_of(state, threaded || names_.types.contains(kParallel)),
+         .construct = state == kForkOrJoin ? Construct::schedule : Construct::none});
   });
 }
 

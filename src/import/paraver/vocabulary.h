@@ -36,8 +36,8 @@ struct NamedRegion {
 /// Remembers its answers, so keep one for each worker.
 class Vocabulary {
  public:
-  Vocabulary(const Names& names, const EventTable& table, RunWriter& writer)
-      : names_(names), table_(table), writer_(writer) {}
+  Vocabulary(const Names& names, const EventTable& table, RunWriter& writer, bool exported)
+      : names_(names), table_(table), writer_(writer), exported_(exported) {}
 
   MpiCall mpi_call(const EventTable::Type& type, std::uint64_t value) {
     RecentCall& recent = recent_calls_[value % recent_calls_.size()];
@@ -92,6 +92,7 @@ class Vocabulary {
     return memory[key] = make();
   }
 
+  std::string function_name(std::string_view label) const;
   MpiCall describe_call(std::uint64_t type, std::uint64_t value);
   NamedRegion describe_region(const EventTable::Type& type, std::uint64_t value,
                               std::uint64_t line);
@@ -99,6 +100,7 @@ class Vocabulary {
   const Names& names_;
   const EventTable& table_;
   RunWriter& writer_;
+  bool exported_;
   Memory<MpiCall> calls_;
   std::array<RecentCall, 64> recent_calls_;
   Memory<NamedRegion> regions_;

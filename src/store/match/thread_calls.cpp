@@ -162,7 +162,8 @@ inline bool ThreadCalls::yield(RegionId region, SiteId site, Span span) {
 bool ThreadCalls::finish() {
   ended_ = true;
   const std::optional<UnfinishedCall>& last = thread_->unfinished;
-  call_.unfinished = last && last->begin <= horizon_ && thread_->life.end <= horizon_;
+  call_.unfinished = last && run_->regions[last->region].activity == Activity::mpi &&
+                     last->begin <= horizon_ && thread_->life.end <= horizon_;
   if (!call_.unfinished && thread_->number != 0) return false;
   pass_time(
       std::max(time_, call_.unfinished ? last->begin : std::min(thread_->life.end, horizon_)));
@@ -200,7 +201,8 @@ bool ThreadCalls::next() {
     time_ = span.end;
     if (form == Form::enter) open_.push_back(op.region);
     if (form == Form::leave && !open_.empty()) open_.pop_back();
-    if (form != Form::polls && !parts_.empty()) return yield(op.region, op.site, span);
+    if (form != Form::polls && !parts_.empty() && parts_.front().kind != PartKind::team)
+      return yield(op.region, op.site, span);
 
     if (form == Form::polls || only_polls(region)) {
       if (span.begin - last_poll_end_ < kSpinGap) call_.polling += span.begin - last_poll_end_;

@@ -80,7 +80,7 @@ TEST(Report, SharedCoresAreFoundFromAffinity) {
     return find_core_sharing(RunBuilder(processes).finish(1)).crowd;
   };
   EXPECT_FALSE(crowd({{0}, {1}, {0, 1, 2}}));
-  EXPECT_EQ(crowd({{0}, {0}, {1, 2, 3}})->ranks, 2U);
+  EXPECT_EQ(crowd({{0}, {0}, {1, 2, 3}})->threads, 2U);
   EXPECT_EQ(crowd({{0}, {1}, {0, 1}})->cores, 2U);
 }
 
