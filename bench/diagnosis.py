@@ -17,13 +17,21 @@ RUNS = {
     "wide": (1024, 10_000_000),
     "huge": (16, 100_000_000),
 }
+# Threads and rows, for bench/openmp_run.cpp.
+TEAM_RUNS = {"team": (2, 10_000_000), "socket": (64, 10_000_000), "long": (16, 100_000_000)}
 EXAMPLES = "imbalance wavefront serial_chain small_messages large_transfers serial_io".split()
+OPENMP_EXAMPLES = [
+    f"{compiler}:{name}.c"
+    for name in ["triangle", "serial_section", "hot_critical", "small_regions"]
+    for compiler in ["gcc", "clang"]
+] + ["gfortran:triangle.f90"]
 
 
 def time_report(name: str, build: Path, folder: Path, repeats: int, peer: bool) -> list[str]:
-    ranks, calls = RUNS[name]
+    ranks, calls = (RUNS | TEAM_RUNS)[name]
     parallax, run = build / "bin/parallax", folder / "run.plx"
-    measure([build / "bench/diagnosis_run", run, ranks, calls])
+    generator = "diagnosis_run" if name in RUNS else "openmp_run"
+    measure([build / "bench" / generator, run, ranks, calls])
     if peer:
         measure([parallax, "export", run, "--to", "otf2", "-o", folder / "archive"])
     reports, readings = [], []
@@ -42,10 +50,17 @@ def time_report(name: str, build: Path, folder: Path, repeats: int, peer: bool) 
 
 def check_example(name: str, build: Path, folder: Path, repeats: int) -> list[str]:
     parallax = build / "bin/parallax"
-    measure(["mpicc.openmpi", "-g", "-O2", ROOT / f"examples/{name}.c", "-o", name], folder)
+    if name in OPENMP_EXAMPLES:
+        compiler, file = name.split(":")
+        compiling = [compiler, "-fopenmp", ROOT / "examples/openmp" / file]
+        launcher = ["env", "OMP_NUM_THREADS=2", "OMP_PROC_BIND=true"]
+    else:
+        compiling = ["mpicc.openmpi", ROOT / f"examples/{name}.c"]
+        launcher = mpirun("openmpi", 2)
+    measure([*compiling, "-g", "-O2", "-o", "example"], folder)
 
     def record(*arguments: str) -> Any:
-        job = [*mpirun("openmpi", 2), f"./{name}", *arguments]
+        job = [*launcher, "./example", *arguments]
         measure([parallax, "record", "--force", "-o", "run", "--", *job], folder)
         return json.loads(measure([parallax, "report", "--json", "run"], folder).output)
 
@@ -63,7 +78,7 @@ def check_example(name: str, build: Path, folder: Path, repeats: int) -> list[st
 
 def main() -> None:
     parser = argument_parser(__doc__)
-    names = [*RUNS, *EXAMPLES]
+    names = [*RUNS, *TEAM_RUNS, *EXAMPLES, *OPENMP_EXAMPLES]
     parser.add_argument("--only", nargs="+", choices=names, default=names)
     parser.add_argument("--no-peer", action="store_true", help="skip the export and otf2-print")
     options = parser.parse_args()
@@ -71,13 +86,20 @@ def main() -> None:
     speeds, gains = [], []
     for name in options.only:
         with tempfile.TemporaryDirectory() as scratch:
-            if name in RUNS:
+            if name in RUNS | TEAM_RUNS:
                 peer = not options.no_peer
                 speeds.append(time_report(name, build, Path(scratch), options.repeats, peer))
             else:
                 gains.append(check_example(name, build, Path(scratch), options.repeats))
     if speeds:
-        header = ["Ranks", "Calls", "Report", "Million calls/s", "Peak memory", "otf2-print"]
+        header = [
+            "Ranks or threads",
+            "Calls",
+            "Report",
+            "Million calls/s",
+            "Peak memory",
+            "otf2-print",
+        ]
         print_table([*header, "Ratio"], speeds)
     if gains:
         header = ["Example", "First finding", "Its gain", "The twin saves", "Error"]

@@ -76,3 +76,35 @@ def test_what_cannot_be_paired_has_no_waits(parallax, corpus):
         assert report["waits"]["late_sender_s"] is None
         assert report["efficiency"]["transfer"] is None
         assert "cannot be replayed" in parallax("predict", corpus / path, status=1).stderr
+
+
+def test_openmp_barrier_wait_matches_scalasca(parallax, corpus):
+    folder = corpus / "otf2/partdiff-4x4"
+    with open(folder / "scalasca.csv") as file:
+        expected = {row["pattern"]: float(row["seconds"]) for row in csv.DictReader(file)}
+    report = parallax.json("report", folder)
+    wait = expected["omp_ibarrier_wait"]
+    assert report["waits"]["omp_barrier_s"] == pytest.approx(wait, rel=0.01)
+    [region] = report["parallel_regions"]
+    assert (region["function"], region["line"], region["max_team"]) == ("calculate", 496, 4)
+    # The ranks reach it through different MPI calls.
+    first = report["findings"][0]
+    assert (first["kind"], first["function"]) == ("serial_section", "initMatrices")
+    assert first["ranks"] == [0, 1, 2, 3]
+
+
+@pytest.mark.parametrize("threads, published", [(2, 0.728963), (4, 0.498454), (8, 0.373220)])
+def test_imagemagick_s_serial_efficiency_matches_pypop(parallax, corpus, threads, published):
+    report = parallax.json("report", corpus / f"paraver/imagemagick-omp-1to8/omp{threads}.prv.gz")
+    # The master takes locks in serial code too, which counts as overhead here.
+    assert report["efficiency"]["openmp_serial"] == pytest.approx(published, abs=0.006)
+    assert report["findings"][0]["kind"] == "serial_section"
+
+
+def test_only_the_static_mandelbrot_loop_is_mainly_uneven(parallax, corpus):
+    def first(schedule):
+        trace = corpus / f"paraver/mandel-omp-schedules/mandel-omp_8_{schedule}.prv"
+        return parallax.json("report", trace)["findings"][0]["kind"]
+
+    assert first("STATIC") == "openmp_imbalance"
+    assert first("STATIC,10") == first("DYNAMIC,10") == "serial_section"

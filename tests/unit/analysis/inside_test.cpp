@@ -97,7 +97,7 @@ TEST_F(InsideRegions, ARankThatWritesForAllIsAnIoFinding) {
   });
   for (const Finding& finding : found) EXPECT_EQ(finding.cause, Cause::io);
   EXPECT_EQ(found.at(0).location.line, 40U);
-  EXPECT_NEAR(found[0].gain, (kSteps - 1) * 5 * kSamplePeriod, kSamplePeriod);
+  EXPECT_NEAR(found[0].gain, kSteps * 5 * kSamplePeriod, kSamplePeriod);
 }
 
 TEST_F(InsideRegions, FilesThatAllRanksWaitForAreAnIoFinding) {
