@@ -123,6 +123,12 @@ std::vector<Cells> resource_rows(const Report& report) {
           count_text(*report.counters.counts[index]) + " while computing");
     }
   }
+  const bool is_told = std::ranges::any_of(report.warnings, [](const Warning& warning) {
+    return warning.text.find("ardware counters") != std::string::npos;
+  });
+  if (report.cost && !has_counters(*report.run) && !is_told) {
+    add("Hardware counters", "not available; parallax doctor says why");
+  }
   add("All threads", kernel_text(report.resources.kernel_sum));
   add("Resident memory", memory_curve_text(report.resources.memory));
   return rows;

@@ -1,6 +1,26 @@
 #include "analysis/samples/code_table.h"
 
 namespace parallax {
+namespace {
+
+/// The standard library's template arguments fill lines, and the calling line says more.
+std::string shortened(const std::string& function) {
+  if (!function.starts_with("std::")) return function;
+  std::string name;
+  int depth = 0;
+  for (std::size_t at = 0; at < function.size(); ++at) {
+    const char letter = function[at];
+    if (depth == 0 && name.ends_with("::operator")) {
+      return name + function.substr(at, function.find(" <", at) - at);
+    }
+    depth += letter == '<' ? 1 : 0;
+    if (depth == 0) name += letter;
+    depth -= letter == '>' && depth > 0 ? 1 : 0;
+  }
+  return name;
+}
+
+}  // namespace
 
 CodeTable::CodeTable(const Run& run) : code_(1), sites_(1) {
   for (const char* name : {"(in MPI)", "(in OpenMP's runtime)", "(unknown callers)"}) {
@@ -13,12 +33,13 @@ CodeTable::CodeTable(const Run& run) : code_(1), sites_(1) {
     if (is_new) kind->second = store::kind_of_module(site.module);
     SiteCode& code = sites_.emplace_back(SiteCode{kind->second});
     code.starts_program = site.function.starts_with("__libc_start_main");
-    if (!site.callee.empty()) code.callee = add_function(site.callee);
+    if (!site.callee.empty()) code.callee = add_function(shortened(site.callee));
     const auto add = [&](SourceLocation location) {
       if (location.function.empty()) {
         const std::string module = Path(site.module).filename();
         location.function = module.empty() ? "(unknown)" : "[" + module + "]";
       }
+      location.function = shortened(location.function);
       const bool of_program =
           code.kind == store::CodeKind::program && !store::is_system_source(location.file);
       const bool inlined = !code.frames.empty();
