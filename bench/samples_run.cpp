@@ -21,10 +21,11 @@ constexpr std::uint64_t kChunkSamples = 4096;
 SiteId write_sites(const std::string& binary, RunWriter& writer) {
   struct stat status {};
   if (::stat(binary.c_str(), &status) != 0) throw Error("cannot read " + binary);
-  writer.add(format::encode(format::ModuleRecord{
-      1,
-      {binary, "", static_cast<std::uint64_t>(status.st_size),
-       static_cast<std::uint64_t>(status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec)}}));
+  writer.add(format::encode(
+      format::ModuleRecord{1,
+                           {binary, "", static_cast<std::uint64_t>(status.st_size),
+                            static_cast<std::uint64_t>(status.st_mtim.tv_sec * 1'000'000'000 +
+                                                       status.st_mtim.tv_nsec)}}));
   format::SitesRecord record;
   for (std::uint64_t address = 0; std::cin >> address;) record.sites.push_back({1, address});
   if (record.sites.empty()) throw Error("no addresses were given");

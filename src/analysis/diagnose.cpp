@@ -5,10 +5,12 @@
 #include <utility>
 
 #include "analysis/diagnosis/hang.h"
+#include "analysis/diagnosis/machine_findings.h"
 #include "analysis/diagnosis/regions.h"
 #include "analysis/diagnosis/trials.h"
 #include "analysis/openmp/findings.h"
 #include "analysis/openmp/from_totals.h"
+#include "analysis/openmp/team_insides.h"
 #include "store/words.h"
 
 namespace parallax {
@@ -115,9 +117,11 @@ std::vector<RankCure> study_teams(Report& report, const diagnosis::CodeMap* map)
       cures.push_back({std::move(finding)});
     return cures;
   }
-  openmp::Scan scan = openmp::scan_teams(run, window, report.profile, {map});
+  openmp::TeamInsides insides(run);
+  openmp::Scan scan = openmp::scan_teams(run, window, report.profile, insides.watch({map}));
   split_openmp(report.efficiency, scan.profile.loss, report.threads);
   cures = openmp::propose_cures(run, window, scan);
+  insides.explain(scan.profile, cures);
   report.openmp = std::move(scan.profile);
   return cures;
 }
@@ -177,6 +181,9 @@ void diagnose(Report& report, bool repair_clocks) {
   diagnosis::Hang hang;
   if (report.why_undiagnosed.empty() && report.uses_openmp && !report.uses_mpi) {
     add_diagnosis_without_mpi(report);
+    if (has_samples(run) || has_counters(run, CounterSource::kernel))
+      diagnosis::add_machine_findings(diagnosis::survey_run(run, report.window.span, false),
+                                      report.findings);
     add_without_replay(report, study_teams(report, nullptr));
   } else if (report.why_undiagnosed.empty()) {
     const Survey survey = diagnosis::survey_run(run, report.window.span, repair_clocks);
@@ -187,6 +194,8 @@ void diagnose(Report& report, bool repair_clocks) {
     add_findings_from_totals(report);
     add_without_replay(report, study_teams(report, nullptr));
   }
+  if (report.openmp)
+    openmp::add_cache_findings(run, report.window.span, *report.openmp, report.findings);
   withhold_for_devices(report);
   discount_shared_cores(report);
   std::ranges::stable_sort(report.findings, std::greater(), &Finding::gain);

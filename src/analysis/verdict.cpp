@@ -60,8 +60,20 @@ std::string sharing_text(const Report& report) {
                      consequence, noun);
 }
 
+/// ", starting with X (N% of the computing)", if one function stands out in the samples.
+std::string hottest_text(const Report& report) {
+  constexpr Nanos kEnough = 50'000'000;
+  if (report.resources.hot_functions.empty()) return "";
+  const HotFunction& top = report.resources.hot_functions.front();
+  if (top.share < 0.2 || top.time < kEnough) return "";
+  const std::string call = top.line.function == top.name ? "" : "the call of " + top.name + " in ";
+  return fmt::format(", starting with {}{} ({} of the computing)", call, site_text({top.line}),
+                     percent_text(top.share));
+}
+
 /// ", starting with X (N% of the time)", if the run shows where most computing is.
 std::string heaviest_text(const Report& report) {
+  if (std::string hottest = hottest_text(report); !hottest.empty()) return hottest;
   const Run& run = *report.run;
   const auto text = [&](const std::string& what, Nanos time) {
     return fmt::format(", starting with {} ({} of the time)", what,
@@ -187,8 +199,11 @@ std::string state_verdict(const Report& report) {
            (notable ? gain_text(report)
                     : "So whether the run uses its cores and devices well is not known.");
   }
-  if (report.threads == 1 && (!notable || report.uses_mpi))
-    return computing + ". One thread shows nothing about scaling.";
+  if (report.threads == 1 && (!notable || (report.uses_mpi && first->cause != Cause::memory))) {
+    const std::string hottest = hottest_text(report);
+    return computing + ". One thread shows nothing about scaling." +
+           (hottest.empty() ? "" : " To go faster, speed up the computation" + hottest + ".");
+  }
   if (notable) return computing + ". " + gain_text(report);
   if (report.diagnosis) return computing + ". " + no_cause_text(report);
   if (*efficiency.parallel >= 0.9) return computing + ": little is lost to running in parallel.";

@@ -1,6 +1,8 @@
 #include "present/diagnosis_json.h"
 
+#include "analysis/openmp/team_insides.h"
 #include "analysis/openmp/wording.h"
+#include "present/resources_json.h"
 
 namespace parallax {
 namespace {
@@ -62,10 +64,7 @@ Json regions_json(const Run& run, const Diagnosis& diagnosis) {
                {"growth", or_null(region.growth)},
                {"critical_path_s", seconds(region.on_critical_path)},
                {"waiting_caused_s", seconds(region.waiting_caused)},
-               {"caused_by", times_json(region.causing_ranks)},
-               {"instructions", or_null(region.counters.instructions)},
-               {"cycles", or_null(region.counters.cycles)},
-               {"l2_misses", or_null(region.counters.l2_misses)}};
+               {"caused_by", times_json(region.causing_ranks)}};
     add_location(entry, location_of(run, region));
     list.push_back(entry);
   }
@@ -80,16 +79,9 @@ Json threads_json(const Run& run, const std::vector<ThreadWork>& all) {
     const Thread& thread = run.threads[work.thread];
     list.push_back(
         {{"rank", thread.rank}, {"thread", thread.number}, {"useful_s", seconds(work.useful)}});
+    if (has_counters(run)) add_hardware_counters(list.back(), run, openmp::counters_of({&work, 1}));
   }
   return list;
-}
-
-void add_counters(Json& entry, const std::vector<ThreadWork>& threads, Nanos useful) {
-  CounterAmounts sum;
-  for (const ThreadWork& work : threads) sum += work.counters;
-  entry["instructions"] = or_null(sum.over(useful, Counter::instructions));
-  entry["cycles"] = or_null(sum.over(useful, Counter::cycles));
-  entry["l2_misses"] = or_null(sum.over(useful, Counter::l2_misses));
 }
 
 Json parallel_json(const Run& run, const OpenMpProfile& profile) {
@@ -111,7 +103,8 @@ Json parallel_json(const Run& run, const OpenMpProfile& profile) {
                   {"schedule_s", seconds(region.scheduling)},
                   {"chunks", region.chunks},
                   {"tasks", region.tasks}});
-    add_counters(entry, region.threads, region.useful);
+    add_hardware_counters(entry, run, openmp::counters_of(region.threads));
+    entry["hot_spot"] = hot_spot_json(region.hot_spot);
     entry["threads"] = threads_json(run, region.threads);
     list.push_back(entry);
   }
@@ -129,7 +122,8 @@ Json serial_json(const Run& run, const OpenMpProfile& profile) {
                   {"ranks", stretch.threads.size()},
                   {"time_s", seconds(stretch.time)},
                   {"useful_s", seconds(stretch.useful)}});
-    add_counters(entry, stretch.threads, stretch.useful);
+    add_hardware_counters(entry, run, openmp::counters_of(stretch.threads));
+    entry["hot_spot"] = hot_spot_json(stretch.hot_spot);
     list.push_back(entry);
   }
   return list;

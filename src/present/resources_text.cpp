@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "analysis/openmp/team_insides.h"
 #include "present/counters_output.h"
 #include "store/words.h"
 
@@ -95,6 +96,13 @@ Cells counter_table(const Report& report, const Style& style) {
     const CodeRegion& region = report.diagnosis->regions[index];
     if (region.time < report.diagnosis->regions.front().time / 100) break;
     rows.push_back(Cells{fmt::format("  region {}", index + 1)} + columns.cells(region.counters));
+  }
+  const std::size_t parallel = report.openmp ? report.openmp->regions.size() : 0;
+  for (std::size_t index = 0; index < std::min(kRegions, parallel); ++index) {
+    const ParallelRegion& region = report.openmp->regions[index];
+    if (region.time < report.openmp->regions.front().time / 100) break;
+    rows.push_back(Cells{"  " + fitted(place_text(run, region.place), 60)} +
+                   columns.cells(openmp::counters_of(region.threads)));
   }
   const std::vector<CounterTotals>& threads = report.resources.hardware;
   for (std::size_t index = 0; index < threads.size() && threads.size() <= kThreads; ++index) {

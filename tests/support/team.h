@@ -13,6 +13,8 @@ class Team {
        const std::vector<std::uint32_t>& cpus = {});
 
   int size() const { return size_; }
+  ThreadWriter& writer(int thread) { return *threads_[thread]; }
+  Nanos now(int thread) const { return now_[thread]; }
   /// With 0, all threads take part.
   void fork(std::uint32_t line, int size = 0);
   void work(int thread, Nanos time) { now_[thread] += time; }

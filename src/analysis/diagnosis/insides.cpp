@@ -17,7 +17,8 @@ std::shared_ptr<const Insides> look_inside(const Survey& survey) {
     const auto thread = static_cast<std::uint32_t>(index);
     match::SliceReader slices(run);
     match::ThreadCalls calls(run, thread, kMaxTime, slices);
-    InsideReader reader(run, insides->code, run.threads[thread]);
+    ChunkReader chunks(run);
+    InsideReader reader(run, insides->code, run.threads[thread], chunks);
     for (std::optional<CellId> cell = thread;
          calls.next() && (cell = survey.map.find(*cell, calls.call()));) {
       const match::Call& call = calls.call();
@@ -27,6 +28,11 @@ std::shared_ptr<const Insides> look_inside(const Survey& survey) {
     }
   });
   return insides;
+}
+
+bool has_workers(const Run& run) {
+  return std::ranges::any_of(
+      run.threads, [](const Thread& thread) { return thread.is_cpu && thread.number != 0; });
 }
 
 void describe_inside(const Survey& survey, SectionId section, CodeRegion& region) {
@@ -55,6 +61,10 @@ void explain_inside(const Survey& survey, const Suspect& suspect, bool all_time,
     } else if (!all_time && time <= suspect.fair_share) {
       rest.add(ranks[rank]);
     }
+  }
+  // A master's counters tell little if it may spin or sleep while its team is at work.
+  if (has_workers(survey.run)) {
+    for (CounterAmounts::Amount& amount : slow.sum.counters.amounts) amount.measured = 0;
   }
   explain_finding(code, slow, rest, finding);
 

@@ -14,6 +14,8 @@ struct Insides {
 /// One more pass through the calls. Null for a run with neither samples nor counters.
 std::shared_ptr<const Insides> look_inside(const Survey& survey);
 
+bool has_workers(const Run& run);
+
 /// Adds the counters and the hot spot.
 void describe_inside(const Survey& survey, SectionId section, CodeRegion& region);
 

@@ -5,7 +5,6 @@
 #include "analysis/diagnosis/insides.h"
 #include "analysis/diagnosis/regions.h"
 #include "analysis/samples/machine_costs.h"
-#include "analysis/verdict.h"
 #include "store/words.h"
 
 namespace parallax::diagnosis {
@@ -106,7 +105,7 @@ class MachineCourt {
 
   void try_caches() {
     constexpr std::size_t kMaxRegions = 5;
-    if (!has_counters(survey_.run)) return;
+    if (!has_counters(survey_.run) || has_workers(survey_.run)) return;
     std::vector<SectionId> sections = sections_by_time(survey_);
     sections.resize(std::min(sections.size(), kMaxRegions));
     for (const SectionId section : sections) {
@@ -117,12 +116,7 @@ class MachineCourt {
       });
       if (!burden) continue;
       Finding finding = start(Cause::memory, *burden, "The processor waits for memory");
-      finding.evidence = fmt::format(
-          "It runs at {}. The gain is an estimate of the cycles that those misses take.",
-          speed_text(burden->inside.sum.totals()));
-      finding.advice =
-          "Let the innermost loop run through memory in order (the first index in Fortran, the "
-          "last in C), and work on blocks that fit the cache.";
+      word_cache_finding(burden->inside.sum.totals(), finding);
       explain_finding(code_, burden->inside, {}, finding);
       add(*burden, finding);
     }
@@ -139,11 +133,7 @@ class MachineCourt {
   }
 
  private:
-  /// Every program has some of these costs, and they are estimates: small ones are not named.
-  bool is_notable(Nanos time) const {
-    constexpr Nanos kLeast = 20'000'000;
-    return time >= kLeast && ratio(time, survey_.window.length()) >= kNotableGain;
-  }
+  bool is_notable(Nanos time) const { return is_worth_naming(time, survey_.window); }
 
   std::uint64_t count(Counter counter) const {
     std::uint64_t sum = 0;

@@ -35,6 +35,7 @@ struct ParallelRegion {
   Nanos locking = 0;
   Nanos scheduling = 0;
   std::vector<ThreadWork> threads;  ///< those that took part, in order
+  std::optional<HotSpot> hot_spot;
 };
 
 /// What master threads do between two parallel regions or MPI calls. Sums over the ranks.
@@ -45,6 +46,7 @@ struct SerialStretch {
   Nanos time = 0;
   Nanos useful = 0;
   std::vector<ThreadWork> threads;  ///< one for each rank that got there, in order
+  std::optional<HotSpot> hot_spot;
 };
 
 /// Sums over the threads of the time that teams lose, apart from serial sections.

@@ -84,6 +84,7 @@ Scan scan_teams(const Run& run, Span window, const Profile& profile, const ScanO
     ChunkReader reader(run);
     const RankTeams own =
         scan_rank({run, window, kinds, reader}, static_cast<Rank>(rank), profile, options);
+    if (options.on_rank_end) options.on_rank_end(static_cast<Rank>(rank));
     const std::lock_guard lock(mutex);
     merge(all.regions, own.regions);
     merge(all.stretches, own.stretches);

@@ -12,6 +12,7 @@ struct ScanOptions {
   const diagnosis::CodeMap* map = nullptr;
   /// Gets each rank's passages in time order. Ranks run side by side.
   std::function<void(const Passage&)> on_passage;
+  std::function<void(Rank)> on_rank_end;
 };
 
 struct Scan {

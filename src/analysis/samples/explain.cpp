@@ -116,29 +116,31 @@ std::vector<HotSpot> find_hot_spots(const CodeTable& code, const InsideGroup& sl
   return spots;
 }
 
+void name_hot_spots(std::span<const HotSpot> spots, const char* of_what, Finding& finding) {
+  if (spots.empty()) return;
+  const HotSpot& top = spots.front();
+  finding.hot_spot = top;
+  finding.evidence +=
+      fmt::format(" Of the {}, {} is in {}", of_what, percent_text(top.share), hot_spot_text(top));
+  if (spots.size() > 1) {
+    finding.evidence +=
+        fmt::format(", and {} in {}", percent_text(spots[1].share), hot_spot_text(spots[1], false));
+  }
+  finding.evidence += ".";
+  // Without -g the region's own ends have no line either, and the function says more.
+  const bool has_name = !top.location.function.starts_with('[');
+  if (top.is_conclusive() && (top.location.line != 0 || (finding.location.line == 0 && has_name)))
+    finding.region_location = std::exchange(finding.location, top.location);
+}
+
 void explain_finding(const CodeTable& code, const InsideGroup& slow, const InsideGroup& rest,
                      Finding& finding) {
-  const std::vector<HotSpot> spots = find_hot_spots(code, slow, rest);
-  if (!spots.empty()) {
-    const HotSpot& top = spots.front();
-    finding.hot_spot = top;
-    finding.evidence +=
-        fmt::format(" Of the {}time, {} is in {}", rest.members == 0 ? "" : "extra ",
-                    percent_text(top.share), hot_spot_text(top));
-    if (spots.size() > 1) {
-      finding.evidence += fmt::format(", and {} in {}", percent_text(spots[1].share),
-                                      hot_spot_text(spots[1], false));
-    }
-    finding.evidence += ".";
-    // Without -g the region's own ends have no line either, and the function says more.
-    const bool has_name = !top.location.function.starts_with('[');
-    if (top.is_conclusive() && (top.location.line != 0 || (finding.location.line == 0 && has_name)))
-      finding.region_location = std::exchange(finding.location, top.location);
-  }
+  name_hot_spots(find_hot_spots(code, slow, rest), rest.members == 0 ? "time" : "extra time",
+                 finding);
   finding.evidence += counters_verdict(slow, rest);
 }
 
-std::string speed_text(const CounterTotals& counters) {
+void word_cache_finding(const CounterTotals& counters, Finding& finding) {
   std::vector<std::string> parts;
   if (counters.instructions_per_cycle) {
     parts.push_back(fmt::format("{:.2f} instructions a cycle", *counters.instructions_per_cycle));
@@ -149,7 +151,12 @@ std::string speed_text(const CounterTotals& counters) {
       parts.push_back(fmt::format("{:.1f} {} misses a thousand instructions", *rate, level));
     }
   }
-  return fmt::format("{}", fmt::join(parts, ", "));
+  finding.evidence =
+      fmt::format("It runs at {}. The gain is an estimate of the cycles that those misses take.",
+                  fmt::join(parts, ", "));
+  finding.advice =
+      "Let the innermost loop run through memory in order (the first index in Fortran, the last in "
+      "C), and work on blocks that fit the cache.";
 }
 
 }  // namespace parallax

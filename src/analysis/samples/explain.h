@@ -23,12 +23,15 @@ struct InsideGroup {
 std::vector<HotSpot> find_hot_spots(const CodeTable& code, const InsideGroup& slow,
                                     const InsideGroup& rest = {});
 
-/// Adds to the evidence what samples and counters show of the time that `slow` takes more than
-/// `rest`. If one function explains it, that becomes the finding's location.
+/// Adds them to the evidence. If the first is conclusive, it becomes the finding's location.
+void name_hot_spots(std::span<const HotSpot> spots, const char* of_what, Finding& finding);
+
+/// Names the hot spots of the time that `slow` takes more than `rest`, and what counters show of
+/// it.
 void explain_finding(const CodeTable& code, const InsideGroup& slow, const InsideGroup& rest,
                      Finding& finding);
 
-/// "0.41 instructions a cycle and 52 L2 misses a thousand instructions", as far as known.
-std::string speed_text(const CounterTotals& counters);
+/// Sets the evidence and advice for code that uses the caches badly.
+void word_cache_finding(const CounterTotals& counters, Finding& finding);
 
 }  // namespace parallax

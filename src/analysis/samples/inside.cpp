@@ -15,10 +15,11 @@ bool can_look_inside(const Run& run) {
   return has_samples(run) || has_counters(run) || has_counters(run, CounterSource::kernel);
 }
 
-InsideReader::InsideReader(const Run& run, const CodeTable& code, const Thread& thread)
+InsideReader::InsideReader(const Run& run, const CodeTable& code, const Thread& thread,
+                           ChunkReader& reader)
     : code_(code),
       thread_(thread),
-      reader_(run),
+      reader_(reader),
       hardware_(run, thread, reader_),
       kernel_(run, thread, reader_, CounterSource::kernel),
       stacks_(code) {}
@@ -29,20 +30,23 @@ void InsideReader::add(Span span, Inside& inside) {
   inside.time += span.length();
   hardware_.add_during(span, inside.counters);
   if (span.length() >= kBrief) kernel_.add_during(span, inside.counters);
-  for (const SampleChunk::Sample* sample = nullptr;
-       (sample = next_sample()) != nullptr && sample->time < span.end; ++row_) {
-    if (sample->time >= span.begin) add(*sample, inside);
+  add_samples(span, inside);
+}
+
+void InsideReader::add_samples(Span span, Inside& inside) {
+  for (; has_sample_before(span.end); ++row_) {
+    if (chunk_.samples[row_].time >= span.begin) add(chunk_.samples[row_], inside);
   }
 }
 
-const SampleChunk::Sample* InsideReader::next_sample() {
+bool InsideReader::has_sample_before(Nanos time) {
   while (row_ == chunk_.samples.size()) {
-    if (next_chunk_ == thread_.samples.size()) return nullptr;
+    if (next_chunk_ == thread_.samples.size()) return false;
     reader_.read(thread_, thread_.samples[next_chunk_++], chunk_);
     stacks_.open(chunk_);
     row_ = chunk_.summed ? chunk_.samples.size() : 0;
   }
-  return &chunk_.samples[row_];
+  return chunk_.samples[row_].time < time;
 }
 
 void InsideReader::add(const SampleChunk::Sample& sample, Inside& inside) {

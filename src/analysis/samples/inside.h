@@ -31,18 +31,20 @@ bool can_look_inside(const Run& run);
 
 class InsideReader {
  public:
-  InsideReader(const Run& run, const CodeTable& code, const Thread& thread);
+  InsideReader(const Run& run, const CodeTable& code, const Thread& thread, ChunkReader& reader);
 
   /// Each span starts at or after the end of the one before. Only computing samples count.
   void add(Span span, Inside& inside);
+  /// The same without the time and the counters.
+  void add_samples(Span span, Inside& inside);
+  bool has_sample_before(Nanos time);
 
  private:
-  const SampleChunk::Sample* next_sample();
   void add(const SampleChunk::Sample& sample, Inside& inside);
 
   const CodeTable& code_;
   const Thread& thread_;
-  ChunkReader reader_;
+  ChunkReader& reader_;
   CounterLine hardware_, kernel_;
   Stacks stacks_;
   SampleChunk chunk_;

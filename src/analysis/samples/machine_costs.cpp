@@ -2,6 +2,8 @@
 
 #include <fnmatch.h>
 
+#include "analysis/verdict.h"
+
 namespace parallax {
 namespace {
 
@@ -71,6 +73,11 @@ double stalled_share(const CounterTotals& counters) {
   const double last = counters.per_thousand_instructions(Counter::last_level_misses).value_or(0);
   if (ipc >= 0.8 || (l2 < 30 && last < 10)) return 0;
   return std::min(1 - ipc, std::max(l2 * kL2Cycles, last * kLastLevelCycles) / 1000 * ipc);
+}
+
+bool is_worth_naming(Nanos gain, Span window) {
+  constexpr Nanos kLeast = 20'000'000;
+  return gain >= kLeast && ratio(gain, window.length()) >= kNotableGain;
 }
 
 }  // namespace parallax

@@ -21,4 +21,7 @@ Nanos paging_time(const Inside& inside);
 /// The share of the cycles that go to waiting for memory; 0 unless caches are clearly used badly.
 double stalled_share(const CounterTotals& counters);
 
+/// Every program has some of these costs, and they are estimates: small ones are not named.
+bool is_worth_naming(Nanos gain, Span window);
+
 }  // namespace parallax

@@ -3,7 +3,7 @@
 
 #include "analysis/report.h"
 #include "tests/support/sampled_run.h"
-#include "tests/support/simulation.h"
+#include "tests/support/team.h"
 
 namespace parallax::test {
 namespace {
@@ -141,6 +141,45 @@ TEST_F(InsideRegions, SlowArithmeticAndFirstTouchesAreNoFindings) {
                 work(rank, 10, in("divide", 12),
                      {.instructions = 600'000, .l2_misses = 600, .page_faults = 5});
               }).empty());
+}
+
+TEST(InsideTeams, SerialAndUnevenWorkAndMissesAreNamed) {
+  Simulation program(1);
+  Sampler sampler(program.builder().writer(),
+                  {Meaning::instructions, Meaning::cycles, Meaning::l2_misses});
+  Team team(program, 0, 2);
+  const auto work = [&](int thread, std::uint64_t ms, const std::string& function,
+                        std::uint32_t line) {
+    const Nanos begin = team.now(thread);
+    team.work(thread, static_cast<Nanos>(ms) * kSamplePeriod);
+    sampler.fill(team.writer(thread), {begin, team.now(thread)}, {sampler.line(function, line)});
+    sampler.read(team.writer(thread), begin, {1, 1, 1});
+    sampler.read(team.writer(thread), team.now(thread),
+                 {ms * 600'000, ms * 2'000'000, ms * 60'000});
+  };
+  for (int step = 0; step < 20; ++step) {
+    const Nanos begin = program.now(0);
+    program.work(0, 10 * kSamplePeriod);
+    sampler.fill(team.writer(0), {begin, program.now(0)}, {sampler.line("prepare", 30)});
+    team.fork(7);
+    work(0, 20, "common", 10);
+    work(1, 20, "common", 10);
+    work(1, 12, "boundary", 20);
+    team.join();
+  }
+  team.end();
+  const parallax::Run run = program.finish();
+  const Report report = make_report(run, choose_window(run, {}));
+  const auto finding = [&](Cause cause) {
+    const auto found = std::ranges::find(report.findings, cause, &Finding::cause);
+    return found == report.findings.end() ? Finding() : *found;
+  };
+  EXPECT_EQ(finding(Cause::serial_section).location.line, 30U);
+  EXPECT_EQ(finding(Cause::openmp_imbalance).location.line, 7U);
+  EXPECT_PRED_FORMAT2(IsSubstring, "100% is in boundary at app.c:20",
+                      finding(Cause::openmp_imbalance).evidence);
+  EXPECT_EQ(finding(Cause::memory).location.line, 10U);
+  EXPECT_NEAR(finding(Cause::memory).gain, 20 * 26 * 0.3 * kSamplePeriod, kSamplePeriod);
 }
 
 }  // namespace

@@ -1,0 +1,43 @@
+// The samples of each parallel region and serial stretch, and what they add to its findings.
+#pragma once
+
+#include "analysis/diagnosis/trials.h"
+#include "analysis/openmp/scan.h"
+#include "analysis/samples/explain.h"
+
+namespace parallax::openmp {
+
+class TeamInsides {
+ public:
+  explicit TeamInsides(const Run& run) : run_(run), code_(run), ranks_(run.processes.size()) {}
+
+  /// Makes a scan with `options` fill this object.
+  ScanOptions watch(ScanOptions options);
+
+  /// After the scan: gives its regions and stretches their hot spots, and explains the findings.
+  void explain(OpenMpProfile& profile, std::span<diagnosis::RankCure> cures) const;
+
+ private:
+  struct RankInsides {
+    std::unique_ptr<ChunkReader> chunks;
+    std::vector<InsideReader> readers;                          ///< by the thread's number
+    std::map<CodeRange, std::map<std::uint32_t, Inside>> code;  ///< and by index of the thread
+  };
+
+  void add(const Passage& passage);
+  Inside inside_of(const CodeRange& code, const ThreadWork& work) const;
+  InsideGroup group_of(const CodeRange& code, std::span<const ThreadWork> threads) const;
+  void explain_uneven(const ParallelRegion& region, Finding& finding) const;
+
+  const Run& run_;
+  CodeTable code_;
+  std::vector<RankInsides> ranks_;
+};
+
+CounterTotals counters_of(std::span<const ThreadWork> threads);
+
+/// For the parallel regions that wait much for memory.
+void add_cache_findings(const Run& run, Span window, const OpenMpProfile& profile,
+                        std::vector<Finding>& findings);
+
+}  // namespace parallax::openmp
