@@ -48,7 +48,9 @@ def main() -> None:
                 raise RuntimeError(f"counted {counted} of {samples} samples")
             row = [f"{number:,}" for number in (ranks, samples, count)]
             for command in ("profile", "report"):
-                result = typical([measure([parallax, command, run]) for _ in range(options.repeats)])
+                result = typical(
+                    [measure([parallax, command, run]) for _ in range(options.repeats)]
+                )
                 row += [f"{result.seconds:.3f} s", f"{result.peak_mib:.0f} MiB"]
             rows.append(row)
     print_table(["Ranks", "Samples", "Addresses", "profile", "Peak", "report", "Peak"], rows)

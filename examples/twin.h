@@ -17,7 +17,7 @@ static inline double milliseconds_now(void) {
 }
 
 /* Stands for real work. It takes the same time on every machine, so the answers are known. */
-static inline void compute(double milliseconds) {
+static inline __attribute__((always_inline)) void compute(double milliseconds) {
   const double end = milliseconds_now() + milliseconds;
   while (milliseconds_now() < end) {
   }

@@ -108,3 +108,31 @@ def test_only_the_static_mandelbrot_loop_is_mainly_uneven(parallax, corpus):
 
     assert first("STATIC") == "openmp_imbalance"
     assert first("STATIC,10") == first("DYNAMIC,10") == "serial_section"
+
+
+def test_epochs_counters_agree_by_thread_and_raise_no_alarm(parallax, corpus):
+    report = parallax.json("report", corpus / "paraver/epoch-mpi-1to16/epoch_4proc.prv.gz")
+    counters = report["counters"]
+    for key in ("instructions", "cycles", "l2_misses", "last_level_misses"):
+        assert sum(thread[key] for thread in report["thread_counters"]) == counters[key]
+        by_region = sum(region[key] or 0 for region in report["regions"])
+        assert by_region == pytest.approx(counters[key], rel=0.02)
+    assert counters["other_counters"]["PAPI_BR_INS [Branches]"] < counters["instructions"]
+    # The machine's cores run at 2.1 GHz.
+    assert report["regions"][0]["frequency_mhz"] == pytest.approx(2100, rel=0.01)
+    assert counters["page_faults"] is None
+    assert "memory" not in [finding["kind"] for finding in report["findings"]]
+
+
+def test_extraes_samples_give_a_profile(parallax, corpus):
+    trace = corpus / "paraver/bt-sampled-multiplexed/bt.B.models.prv"
+    profile = parallax.json("profile", trace)
+    hottest = profile["sampled"]["functions"][0]
+    # The .pcf gives this function the value 8.
+    assert (hottest["name"], hottest["samples"]) == (
+        "binvcrhs",
+        trace.read_text().count(":30000000:8:"),
+    )
+    sampled = sum(line["self_s"] for line in profile["sampled"]["functions"])
+    assert sampled == pytest.approx(profile["run"]["elapsed_s"], rel=0.01)
+    assert profile["lines"][0]["file"] == "solve_subs.f"

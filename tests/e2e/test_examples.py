@@ -37,7 +37,7 @@ def test_the_planted_cause_comes_first_at_its_line(parallax, openmpi, marked_lin
     finding = first_finding(parallax, openmpi.run(2, openmpi.build(source)))
     assert finding["kind"] == CAUSES[name], finding["text"]
     assert finding["file"].endswith(source.name)
-    assert finding["line"] == marked_line(source, "/* reported */")
+    assert finding["region"]["line"] == marked_line(source, "/* reported */")
     assert f"{source.name}:{finding['line']}" in parallax("report", "run").stdout
 
 
