@@ -12,7 +12,7 @@ int main(int argc, char** argv) {
       const int owner = cured ? row % ranks : row * ranks / kRows;
       if (owner == rank) cost += row * 4e-5;
     }
-    compute(cost); /* sampled */
+    compute(cost);                                                      /* sampled */
     MPI_Allreduce(&cost, &all, 1, MPI_DOUBLE, MPI_SUM, MPI_COMM_WORLD); /* reported */
   }
   return MPI_Finalize();

@@ -32,8 +32,8 @@ class MachineCourt {
     if (uneven_io && 2 * std::ssize(leading_ranks(burden->ranks, 0.25)) <= survey_.run.ranks())
       return;
     Finding finding = start(Cause::io, *burden, "Reading and writing files costs time");
-    finding.evidence = fmt::format("Rank {} spends {} on it, outside MPI.",
-                                   burden->ranks.front().rank, duration_text(burden->most));
+    finding.evidence =
+        fmt::format("That takes {}{}.", duration_text(burden->most), on_rank(*burden));
     finding.advice =
         "Read or write less often, in binary and in larger pieces. The gain is what would be saved "
         "if files cost nothing.";
@@ -51,9 +51,9 @@ class MachineCourt {
         weigh([&](CellId cell) { return paging_time(cells_[cell]); });
     if (!burden) return;
     Finding finding = start(Cause::memory, *burden, "Memory is paged in from disk");
-    finding.evidence = fmt::format("{} had to wait for a disk; rank {} is held up for {}.",
-                                   count_text(faults, "page fault"), burden->ranks.front().rank,
-                                   duration_text(burden->most));
+    finding.evidence =
+        fmt::format("{} had to wait for a disk. That takes {}{}.", count_text(faults, "page fault"),
+                    duration_text(burden->most), on_rank(*burden));
     finding.advice =
         "Use less memory on each host: fewer ranks on it, more hosts, or smaller arrays. If the "
         "program maps a file, read that in large pieces instead.";
@@ -135,6 +135,10 @@ class MachineCourt {
  private:
   bool is_notable(Nanos time) const { return is_worth_naming(time, survey_.window); }
 
+  std::string on_rank(const Burden& burden) const {
+    return survey_.run.ranks() == 1 ? "" : " on " + ranks_text({burden.ranks.front().rank});
+  }
+
   std::uint64_t count(Counter counter) const {
     std::uint64_t sum = 0;
     for (const Inside& inside : cells_) sum += inside.counters[counter].count;
@@ -176,7 +180,8 @@ class MachineCourt {
 
   /// Points to the line that makes most of `calls`, if their samples tell enough of `whole`.
   void name_calls(const Inside& calls, Nanos whole, Finding& finding) const {
-    if (calls.sampled >= whole / 4) explain_finding(code_, {calls, 1}, {}, finding);
+    if (calls.sampled >= whole / 4)
+      name_hot_spots(find_hot_spots(code_, {calls, 1}), "time in such calls", finding);
   }
 
   void add(const Burden& burden, const Finding& finding) {

@@ -122,7 +122,7 @@ void add_cache_findings(const Run& run, Span window, const OpenMpProfile& profil
                     leading_ranks(stalls, 0.25),
                     "Threads wait for memory in " + place_text(run, region.place)};
     word_cache_finding(counters_of(region.threads), finding);
-    if (region.hot_spot) name_hot_spots({&*region.hot_spot, 1}, "time", finding);
+    if (region.hot_spot) name_hot_spots({&*region.hot_spot, 1}, "time there", finding);
     findings.push_back(std::move(finding));
   }
 }

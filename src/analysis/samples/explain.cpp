@@ -135,7 +135,7 @@ void name_hot_spots(std::span<const HotSpot> spots, const char* of_what, Finding
 
 void explain_finding(const CodeTable& code, const InsideGroup& slow, const InsideGroup& rest,
                      Finding& finding) {
-  name_hot_spots(find_hot_spots(code, slow, rest), rest.members == 0 ? "time" : "extra time",
+  name_hot_spots(find_hot_spots(code, slow, rest), rest.members == 0 ? "time there" : "extra time",
                  finding);
   finding.evidence += counters_verdict(slow, rest);
 }

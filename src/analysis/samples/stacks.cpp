@@ -29,7 +29,8 @@ void Stacks::descend(State& state, const CodeTable::SiteCode& site) {
     const Code& code = code_[line];
     const StackId caller = state.leaf.stack;
     const bool has_caller = caller != PathTree::kRoot && code_[tree_[caller].place.site].of_program;
-    if (!code.of_program) {
+    // Code without a name right below an import is its stub, or its body in a stripped library.
+    if (!code.of_program || (state.callee != kNoCode && code.location.function.starts_with('['))) {
       // Where nothing of the program called it, the innermost frame says most.
       if (state.library == kNoCode || !has_caller) {
         state.library = state.callee != kNoCode ? state.callee : code.function;

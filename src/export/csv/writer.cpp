@@ -167,8 +167,8 @@ class Table {
 
   void add_sample(const SampleChunk::Sample& sample, std::span<const SampledFrame> frames) {
     std::string stack;
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-      stack += (stack.empty() ? "" : ";") + frame->location(selection_.run()).function;
+    for (std::size_t depth = frames.size(); depth-- > 0;) {
+      stack += frames[depth].location(selection_.run()).function + (depth == 0 ? "" : ";");
     }
     Line line = begin("sample,", field(stack) + field(activity_name(sample.activity)),
                       sites_[frames.front().site], {sample.time, sample.time});

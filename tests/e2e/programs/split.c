@@ -14,7 +14,7 @@ typedef double Number;
 #endif
 
 /* Works for about that much of the thread's own time, however busy the machine is. */
-#define WORK(x, seconds)                                                    \
+#define WORK(x, seconds)                                                   \
   for (const double end = thread_time() + (seconds); thread_time() < end;) \
     for (int i = 0; i < 100000; ++i) x = x * 0.999 + 1
 
