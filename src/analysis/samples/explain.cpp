@@ -39,7 +39,8 @@ std::string counters_verdict(const InsideGroup& slow, const InsideGroup& rest) {
   if (own[Counter::cpu_time] && (rest.members == 0 || other[Counter::cpu_time])) {
     const double running =
         slow.mean(*own[Counter::cpu_time]) - rest.mean(other[Counter::cpu_time].value_or(0));
-    if (running < extra / 2) {
+    const double sampled = slow.mean(slow.sum.sampled) - rest.mean(rest.sum.sampled);
+    if (std::max(running, sampled) < extra / 2) {
       return " For most of that time the code does not run: it sleeps, or waits for a file or "
              "core.";
     }

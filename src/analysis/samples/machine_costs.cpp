@@ -32,11 +32,18 @@ Nanos count_of(const Inside& inside, Counter counter) {
 }  // namespace
 
 Inside in_file_calls(const CodeTable& code, const Inside& inside) {
-  return calling(code, inside,
-                 "@(?(__|__isoc99_|__isoc23_)@(?(v)?(f)@(printf|scanf)|?(f|p)@(read|write)?(v)|"
-                 "?(f)@(puts|putc|gets|getc|open|close)|fflush|fseek?(o)|getline|f?(data)sync)"
-                 "?(64|_chk|_unlocked)|Fortran I/O|for_@(read|write)_*|H5[DF]*|h5[df]*|nc_*|nf_*|"
-                 "std::basic_@(filebuf|ofstream|ifstream)*|std::ostream::@(write|flush))");
+  Inside calls =
+      calling(code, inside,
+              "@(?(__|__isoc99_|__isoc23_)@(?(v)?(f)@(printf|scanf)|?(f|p)@(read|write)?(v)|"
+              "?(f)@(puts|putc|gets|getc|open|close)|fflush|fseek?(o)|getline|f?(data)sync)"
+              "?(64|_chk|_unlocked)|Fortran I/O|for_@(read|write)_*|H5[DF]*|h5[df]*|nc_*|nf_*|"
+              "std::basic_@(filebuf|ofstream|ifstream)*|std::ostream::@(write|flush))");
+  // C++'s streams also format into strings, so they count only where files were used.
+  if (count_of(inside, Counter::file_time) > inside.time / 1000) {
+    calls += calling(code, inside,
+                     "std::@([io]stream::_M_*|[io]stream::operator*|__ostream_insert|endl)");
+  }
+  return calls;
 }
 
 Inside in_allocator(const CodeTable& code, const Inside& inside) {
@@ -46,8 +53,11 @@ Inside in_allocator(const CodeTable& code, const Inside& inside) {
 }
 
 Nanos file_time(const CodeTable& code, const Inside& inside) {
-  return std::min(inside.time, std::max(count_of(inside, Counter::file_time),
-                                        in_file_calls(code, inside).sampled));
+  // A reading may span several regions, but time in the program's own lines was not in files.
+  Nanos room = inside.time;
+  for (const auto& [spot, time] : inside.spots) room -= spot.library == kNoCode ? time : 0;
+  const Nanos counted = std::min(room, count_of(inside, Counter::file_time));
+  return std::min(inside.time, std::max(counted, in_file_calls(code, inside).sampled));
 }
 
 Nanos fault_time(double faults) {

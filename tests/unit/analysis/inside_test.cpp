@@ -100,6 +100,15 @@ TEST_F(InsideRegions, ARankThatWritesForAllIsAnIoFinding) {
   EXPECT_NEAR(found[0].gain, kSteps * 5 * kSamplePeriod, kSamplePeriod);
 }
 
+TEST_F(InsideRegions, SamplesOverruleAReadingThatBelongsElsewhere) {
+  const Finding first =
+      findings([&](Rank rank) {
+        work(rank, 10 + 10 * rank, in("solve", 10), {.cpu_time = 100'000, .file_time = 900'000});
+      }).at(0);
+  EXPECT_EQ(first.cause, Cause::load_imbalance);
+  EXPECT_PRED_FORMAT2(testing::IsNotSubstring, "does not run", first.evidence);
+}
+
 TEST_F(InsideRegions, FilesThatAllRanksWaitForAreAnIoFinding) {
   const std::vector<Finding> found = findings([&](Rank rank) {
     work(rank, 10, in("solve", 10));
