@@ -115,10 +115,8 @@ std::optional<Finding> sharing_finding(const Run& run, Span window, const CoreSh
   RankTimes waits;
   const Thread* worst = nullptr;
   Nanos longest = 0;
-  Nanos most_on_a_rank = 0;
   for (Rank rank = 0; rank < run.ranks(); ++rank) {
     Nanos most = 0;
-    Nanos sum = 0;
     for (const Thread& thread : run.threads_of(rank)) {
       const std::optional<CoreWait> wait = core_wait(run, thread);
       if (!wait) continue;
@@ -126,11 +124,9 @@ std::optional<Finding> sharing_finding(const Run& run, Span window, const CoreSh
       const auto time =
           static_cast<Nanos>(share * static_cast<double>(window.overlap(wait->during)));
       most = std::max(most, time);
-      sum += time;
       if (time > longest) std::tie(longest, worst) = std::pair(time, &thread);
     }
     waits.push_back({rank, most});
-    most_on_a_rank = std::max(most_on_a_rank, sum);
   }
   Finding finding{Cause::oversubscription, longest, {}, leading_ranks(by_time(waits), 0.5)};
   const bool threaded = is_threaded(run);
@@ -138,10 +134,7 @@ std::optional<Finding> sharing_finding(const Run& run, Span window, const CoreSh
   if (const std::optional<Crowd>& crowd = cores.crowd) {
     const auto by_count = static_cast<Nanos>(static_cast<double>(window.length()) *
                                              (1 - ratio(crowd->cores, crowd->threads)));
-    // Threads that sleep at barriers wait for the core in turn, so their waits add up.
-    const Nanos in_turn =
-        crowd->of_ranks ? 0 : most_on_a_rank / static_cast<Nanos>(crowd->threads - 1);
-    finding.gain = worst == nullptr ? by_count : std::max(longest, std::min(by_count, in_turn));
+    if (worst == nullptr) finding.gain = by_count;
     word_crowd(run, *crowd, finding);
   } else {
     if (!cores.waiting_share || ratio(finding.gain, window.length()) < 0.05) return std::nullopt;

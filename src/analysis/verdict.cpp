@@ -121,6 +121,11 @@ std::string no_cause_text(const Report& report) {
   const double lost = 1 - *report.efficiency.parallel;
   outside_mpi /= elapsed * static_cast<double>(report.threads);
   const bool threaded = report.threads > run.processes.size();
+  const Nanos silence = run.job_end && !report.stops.empty() ? *run.job_end - run.span.end : 0;
+  if (report.uses_openmp && silence > run.span.length() / 4) {
+    return fmt::format("Nothing was recorded in the job's last {}, so it may have hung.",
+                       duration_text(silence));
+  }
   if (lost <= 0.1 || (report.findings.empty() && !threaded && lost <= 0.15)) {
     std::string text = report.complete ? "The run is healthy" : "What was recorded looks healthy";
     text += fmt::format(": no cause of waiting costs {:.0f}% of the time.", 100 * kNotableGain);

@@ -132,7 +132,7 @@ Lines wait_table(const Report& report, const Style& style) {
 }
 
 Rows diagnosis_rows(const Report& report, bool all) {
-  const std::string indent(report.openmp ? 22 : 20, ' ');
+  const std::string indent(20, ' ');
   const auto paragraph = [&](const std::string& text) {
     return wrapped(text, indent).substr(indent.size());
   };
@@ -154,7 +154,7 @@ Rows diagnosis_rows(const Report& report, bool all) {
                                 path.ranks.front().rank)});
   }
   if (report.openmp && rows.empty()) {
-    rows.push_back({"Waiting, all threads", waits_text(report)});
+    rows.push_back({"Waiting, in all", waits_text(report)});
     if (!all) return rows;
   }
   if (const std::optional<Iterations>& loop = report.diagnosis->iterations) {

@@ -90,8 +90,8 @@ std::string share_of_all_time(const Report& report, Nanos time) {
 
 Lines call_tables(const Report& report, const Style& style, bool all) {
   const Run& run = *report.run;
-  const std::size_t shown = all || !report.diagnosis ? 5 : 3;
-  const bool sites_only = report.openmp && !all;
+  const bool brief = report.diagnosis && !all;
+  const std::size_t shown = brief ? 3 : 5;
   Rows rows;
   const auto add = [&](const CallTotal& calls, const std::string& last) {
     rows.push_back({"  " + fitted(run.regions[calls.region].name, 22), duration_text(calls.time),
@@ -111,7 +111,9 @@ Lines call_tables(const Report& report, const Style& style, bool all) {
   const std::vector<CallTotal> sites = top_mpi(run, report.profile.sites, shown);
   if (std::ranges::any_of(sites,
                           [](const CallTotal& calls) { return calls.site != kUnknownSite; })) {
-    sites_only ? rows.clear() : rows.push_back({});
+    // The sites name the calls too.
+    if (brief) rows.clear();
+    if (!brief) rows.emplace_back();
     rows.push_back({style(Ink::bold, "Call sites"), "time", "share", "calls", "called from"});
     for (const CallTotal& calls : sites) {
       const Site& site = run.sites[calls.site];

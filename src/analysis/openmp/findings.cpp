@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "analysis/openmp/round.h"
 #include "analysis/openmp/wording.h"
 #include "store/words.h"
 
@@ -17,12 +18,9 @@ std::optional<Cause> cause_of(const LossKey& key, const Loss& loss) {
   const auto passes = static_cast<Nanos>(loss.passes);
   const Nanos saved = total(loss.saved);
   switch (key.kind) {
-    case LossKind::serial: {
-      // This is a loop's step from one small region to the next, and the recorder's time there.
-      constexpr Nanos kShortestStretch = 1000;
+    case LossKind::serial:
       if (loss.useful < kShortestStretch * passes) return std::nullopt;
       return Cause::serial_section;
-    }
     case LossKind::small_team:
     case LossKind::solo:
       return Cause::serial_section;
@@ -33,12 +31,10 @@ std::optional<Cause> cause_of(const LossKey& key, const Loss& loss) {
     }
     case LossKind::contention:
       return Cause::lock_contention;
-    default: {
-      // No runtime is this slow: the threads were kept from their cores.
-      constexpr Nanos kMostPerEvent = 200'000;
-      const auto events = passes + static_cast<Nanos>(loss.chunks + loss.tasks) / loss.threads;
-      return saved > kMostPerEvent * events ? Cause::noise : Cause::openmp_overhead;
-    }
+    case LossKind::delay:
+      return Cause::noise;
+    default:
+      return Cause::openmp_overhead;
   }
 }
 

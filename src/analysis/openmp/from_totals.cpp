@@ -39,7 +39,7 @@ RankEstimate estimate_rank(const Run& run, const Profile& profile, Rank rank) {
   const TeamTime& own = master.team;
   const auto rounds = static_cast<Nanos>(own.bodies + own.barriers);
   const Nanos serial = master[Activity::compute] - own.useful;
-  if (serial > 1000 * static_cast<Nanos>(own.bodies))
+  if (serial > kShortestStretch * static_cast<Nanos>(own.bodies))
     estimate.serial = serial - serial / estimate.threads;
 
   const Nanos inside = own.useful + own.waiting + own.locking + own.scheduling;

@@ -14,6 +14,7 @@ enum class LossKind : std::uint8_t {
   solo,        ///< in the region `first` up to the barrier `second`, where one thread works
   imbalance,   ///< likewise, where several do
   contention,  ///< for the lock `first`
+  delay,       ///< in the region `first`, of threads that start or wake late
   overhead,    ///< in the region `first`
 };
 

@@ -100,7 +100,7 @@ class RankScanner {
     since_ = forked_ = master_.time();
   }
 
-  void add_stretch(Spot to) {
+  void add_stretch(Spot to, bool forks = false) {
     const Spot from = std::exchange(last_spot_, to);
     if (!held_) return;
     const auto& [span, share] = *held_;
@@ -114,7 +114,11 @@ class RankScanner {
       function.add(share.function.leader, share.function.lead);
       result_.loss.overhead += share[Use::locking] + share[Use::scheduling] + share[Use::other];
       if (cells_) cells_->move_to(span);
-      charge({LossKind::serial, from, to}, share[Use::useful], span.length());
+      if (forks && span.length() < kShortestStretch) {
+        --charge({LossKind::overhead, to}, span.length(), span.length()).loss.passes;
+      } else {
+        charge({LossKind::serial, from, to}, share[Use::useful], span.length());
+      }
       if (options_.on_passage)
         options_.on_passage({master_.thread(), span, {place_of(from), place_of(to)}});
     }
@@ -136,7 +140,7 @@ class RankScanner {
 
   void end_round(Event event) {
     const Spot spot = master_.region_spot();
-    add_stretch(spot);
+    add_stretch(spot, true);
     gather_team(event);
     const bool is_last = event != Event::barrier;
     // Extrae calls the end of a loop a barrier even where nobody waits.
@@ -201,7 +205,9 @@ class RankScanner {
     // The number of threads that a team could have is known only at the end.
     if (size <= workers_.size())
       charge({LossKind::small_team, region, size}, sum[Use::useful] / size, length);
-    Loss& overhead = charge({LossKind::overhead, region}, round.overhead, length).loss;
+    if (round.delay != 0) charge({LossKind::delay, region}, round.delay, length);
+    Loss& overhead =
+        charge({LossKind::overhead, region}, round.overhead - round.delay, length).loss;
     overhead.chunks += sum.chunks;
     overhead.tasks += sum.tasks;
     overhead.useful += sum[Use::useful];

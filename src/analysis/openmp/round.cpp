@@ -19,6 +19,7 @@ Round judge_round(std::span<const TeamCursor* const> team, Span span, bool is_la
   std::array<Nanos, 4> longest{-1};
   Nanos slowest_useful = 0;
   Nanos most_locking = 0;
+  Nanos late_starts = 0;
   Nanos last_arrival = span.begin;
   Nanos last_work = span.begin;
   for (const TeamCursor* member : team) {
@@ -38,6 +39,7 @@ Round judge_round(std::span<const TeamCursor* const> team, Span span, bool is_la
       std::tie(most_locking, round.lock) = std::pair(share[Use::locking], share.lock.leader);
     if (!member->is_guest())
       last_arrival = std::max(last_arrival, std::min(share.arrival, span.end));
+    late_starts += std::max<Nanos>(0, share.start - span.begin);
     last_work = std::max(last_work, share.busy_until);
   }
   round.barrier_wait = sum[Use::nested_wait];
@@ -54,7 +56,7 @@ Round judge_round(std::span<const TeamCursor* const> team, Span span, bool is_la
   round.overhead = longest[2] - longest[1];
   round.tracing = longest[3] - longest[2];
   round.is_solo = size > 1 && sum.tasks == 0 &&
-                  (sum[Use::useful] - slowest_useful) * 50 < slowest_useful * (size - 1);
+                  (sum[Use::useful] - slowest_useful) / (size - 1) < slowest_useful / 50;
   // Where work is dealt out on demand, a thread that was held up gets less of it.
   if (sum.chunks + sum.tasks > 2 * team.size()) {
     shift(round.imbalance, round.contention, sum[Use::locking] / size - round.contention);
@@ -68,12 +70,17 @@ Round judge_round(std::span<const TeamCursor* const> team, Span span, bool is_la
                        sum[Use::useful] < kSmallPiece * static_cast<Nanos>(sum.tasks);
     small ? shift(round.imbalance, round.overhead, round.imbalance)
           : shift(round.overhead, round.imbalance, idle - kSmallPiece);
+    if (!sum.nests) shift(round.imbalance, round.overhead, late_starts / size);
   } else if (round.span.length() < kSmallPiece && round.imbalance < round.overhead) {
     shift(round.imbalance, round.overhead, round.imbalance);  // it is jitter
   } else {
     // A thread that did less because it started late kept nobody waiting.
     shift(round.imbalance, round.overhead, round.imbalance - round.barrier_wait / size);
   }
+  constexpr Nanos kSlowestRuntime = 200'000;
+  Nanos unexplained = round.overhead - sum[Use::scheduling];
+  if (sum.tasks != 0) unexplained = std::min(unexplained, late_starts / size);
+  if (unexplained > kSlowestRuntime) round.delay = unexplained;
   return round;
 }
 

@@ -8,6 +8,9 @@ namespace parallax::openmp {
 /// A pass or a task that is shorter than this costs the runtime about as much as it gains.
 constexpr Nanos kSmallPiece = 20'000;
 
+/// Less than this between two regions is a loop's step and the runtime's entry, not serial work.
+constexpr Nanos kShortestStretch = 1000;
+
 struct Round {
   Span span;  ///< ends with the last arrival, or with the join
   // Parts of its length:
@@ -15,6 +18,7 @@ struct Round {
   Nanos contention = 0;
   Nanos overhead = 0;
   Nanos tracing = 0;
+  Nanos delay = 0;  ///< of `overhead`: threads were late, by more than any runtime takes
 
   Nanos barrier_wait = 0;  ///< of all threads
   bool is_solo = false;    ///< one thread did all the work

@@ -128,6 +128,7 @@ inline TeamCursor::Event TeamCursor::enter(RegionId region, SiteId site,
       body_spot_ = frame.spot;
       team_ = parts.empty() ? 0 : parts.front().comm;
       if (!is_master_ && !std::exchange(is_member_, true)) clear_share();
+      share.start = time_;
       share.arrival = kNever;
       if (!forks) break;
       parallel_spot_ = 0;

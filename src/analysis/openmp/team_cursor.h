@@ -38,8 +38,9 @@ struct Vote {
 /// What a thread did since its share was last taken.
 struct Share {
   std::array<Nanos, kUseCount> times{};
-  Nanos arrival = kNever;  ///< at the barrier
-  Nanos busy_waiting = 0;  ///< in tasks that it ran after its arrival
+  Nanos start = -kMaxTime;  ///< of its body, if that lies in this share
+  Nanos arrival = kNever;   ///< at the barrier
+  Nanos busy_waiting = 0;   ///< in tasks that it ran after its arrival
   Nanos busy_until = -kMaxTime;
   std::uint64_t chunks = 0;
   std::uint64_t tasks = 0;

@@ -46,8 +46,11 @@ class Describer {
       case LossKind::contention:
         contention();
         break;
+      case LossKind::delay:
+        late_threads();
+        break;
       case LossKind::overhead:
-        cause == Cause::noise ? late_threads() : overhead();
+        overhead();
     }
     if (std::ssize(finding_.ranks) < run_.ranks())
       finding_.headline += ", on " + ranks_text(finding_.ranks);
@@ -155,8 +158,9 @@ class Describer {
   void late_threads() {
     finding_.headline = "Threads are slow to start or to wake in " + place_text(run_, place_);
     finding_.evidence = fmt::format(
-        "That costs {} a pass, far more than the OpenMP runtime needs when every thread has a "
-        "core.",
+        "That happens {} and costs {} each time, far more than the OpenMP runtime needs when every "
+        "thread has a core.",
+        loss_.passes == 1 ? "once" : count_text(loss_.passes, "time"),
         each(diagnosis::total(loss_.saved), loss_.passes));
   }
 
