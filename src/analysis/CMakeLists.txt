@@ -1,1 +1,1 @@
-parallax_layer(analysis USES store)
+parallax_layer(analysis USES store LINKS Boost::headers)

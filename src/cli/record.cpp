@@ -11,6 +11,7 @@
 #include "launch/installation.h"
 #include "launch/job.h"
 #include "launch/run_folder.h"
+#include "launch/sweep_plan.h"
 #include "present/report_text.h"
 #include "store/catalog.h"
 #include "store/open.h"
@@ -39,6 +40,8 @@ class RecordCommand : public Command {
                  "timeline (the default), or profile: only totals, of a constant size");
     options.time("--start", start_, "Keep the timeline from this long after MPI_Init");
     options.time("--duration", duration_, "Keep the timeline for this long");
+    options.texts("--set", "NAME=VALUE", parameters_,
+                  "Keep a parameter with the run, such as n=1000");
     options.command_line(recording_.command, "For example: mpirun -n 4 ./app");
   }
 
@@ -52,6 +55,8 @@ class RecordCommand : public Command {
       throw UsageError("--start and --duration cut the timeline, and --mode profile keeps none");
     }
     settings_.recorder_pid = ::getpid();
+    for (const std::string& text : parameters_)
+      recording_.parameters.push_back(launch::parse_parameter(text));
     as_rank_ = launch::is_a_rank(recording_.command);
     settings_.id = recording_.id = launch::recording_id(as_rank_);
     // A mistyped command must not cost the run that --force would replace.
@@ -186,6 +191,7 @@ class RecordCommand : public Command {
   std::string output_;
   std::string mode_ = "timeline";
   bool force_ = false;
+  std::vector<std::string> parameters_;
   std::optional<double> start_, duration_;
   format::Settings settings_{.max_size = std::uint64_t{4} << 30};
   format::RecordingRecord recording_{.source = "Parallax"};

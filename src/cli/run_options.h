@@ -11,6 +11,9 @@ class RunOptions {
   /// `window` is the default of --window.
   void declare(Options& options, const std::string& window = "mpi");
 
+  /// Throws a UsageError for a mistake in the options.
+  void validate() const { WindowChoice::parse(window_); }
+  /// Of a folder of repeats, it opens the one with the median time.
   Run open(const std::string& path) const;
   Window window(const Run& run) const { return choose_window(run, WindowChoice::parse(window_)); }
 

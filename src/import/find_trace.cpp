@@ -11,27 +11,8 @@ constexpr const char* kFormats =
     "a Parallax recording, a Paraver .prv or .prv.gz, an .otf2 anchor, a folder of TAU profiles or "
     "an mpiP report";
 
-std::optional<FoundTrace> recognise(const Path& path) {
-  for (const Importer& importer : importers()) {
-    if (importer.recognises(path)) return FoundTrace{path, &importer};
-  }
-  return std::nullopt;
-}
-
 FoundTrace find_in_folder(const Path& folder) {
-  std::set<Path> entries;
-  for (const auto& entry : std::filesystem::directory_iterator(folder)) entries.insert(entry);
-  std::vector<FoundTrace> traces;
-  for (const Path& entry : entries) {
-    // A compressed copy is the same trace, and macOS leaves "._NAME" beside what it copies.
-    const bool is_copy = entry.extension() == ".gz" && entries.contains(folder / entry.stem());
-    if (is_copy || entry.filename().string().starts_with('.')) continue;
-    try {
-      if (const std::optional<FoundTrace> trace = recognise(entry)) traces.push_back(*trace);
-    } catch (const std::runtime_error&) {
-      // What the user may not read is not the trace that they mean.
-    }
-  }
+  const std::vector<FoundTrace> traces = traces_in(folder);
   if (traces.size() == 1) return traces.front();
   if (traces.empty()) {
     throw Error(fmt::format("{} holds no run. A run is {}", folder.string(), kFormats));
@@ -59,6 +40,30 @@ FoundTrace find_in_folder(const Path& folder) {
 }
 
 }  // namespace
+
+std::optional<FoundTrace> recognise(const Path& path) {
+  for (const Importer& importer : importers()) {
+    if (importer.recognises(path)) return FoundTrace{path, &importer};
+  }
+  return std::nullopt;
+}
+
+std::vector<FoundTrace> traces_in(const Path& folder) {
+  std::set<Path> entries;
+  for (const auto& entry : std::filesystem::directory_iterator(folder)) entries.insert(entry);
+  std::vector<FoundTrace> traces;
+  for (const Path& entry : entries) {
+    // A compressed copy is the same trace, and macOS leaves "._NAME" beside what it copies.
+    const bool is_copy = entry.extension() == ".gz" && entries.contains(folder / entry.stem());
+    if (is_copy || entry.filename().string().starts_with('.')) continue;
+    try {
+      if (const std::optional<FoundTrace> trace = recognise(entry)) traces.push_back(*trace);
+    } catch (const std::runtime_error&) {
+      // What the user may not read is not the trace that they mean.
+    }
+  }
+  return traces;
+}
 
 FoundTrace find_trace(const Path& path) {
   if (const std::optional<FoundTrace> trace = recognise(path)) return *trace;

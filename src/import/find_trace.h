@@ -10,6 +10,11 @@ struct FoundTrace {
   const Importer* importer = nullptr;
 };
 
+std::optional<FoundTrace> recognise(const Path& path);
+
+/// By name.
+std::vector<FoundTrace> traces_in(const Path& folder);
+
 /// `path` is a trace, or a folder that holds exactly one. Otherwise throws an Error that says what
 /// to name instead.
 FoundTrace find_trace(const Path& path);

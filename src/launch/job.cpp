@@ -79,9 +79,11 @@ class Witness {
 
 Outcome wait_for(pid_t job, const sigset_t& watched, std::optional<Witness>& witness) {
   int status = 0;
+  int asked_to_end = 0;
   while (::waitpid(job, &status, WNOHANG) == 0) {
     const int signal = ::sigwaitinfo(&watched, nullptr);
     if (signal <= 0 || signal == SIGCHLD) continue;
+    if (signal == SIGINT || signal == SIGTERM || signal == SIGHUP) asked_to_end = signal;
     if (!witness->also_got(signal)) {
       ::kill(job, signal);
       continue;
@@ -92,8 +94,8 @@ Outcome wait_for(pid_t job, const sigset_t& watched, std::optional<Witness>& wit
     ::sigandset(&pending, &pending, &watched);
     if (::sigisemptyset(&pending) != 0) witness.emplace();
   }
-  if (WIFSIGNALED(status)) return {.status = 128 + WTERMSIG(status), .signal = WTERMSIG(status)};
-  return {.status = WEXITSTATUS(status)};
+  if (WIFSIGNALED(status)) return {128 + WTERMSIG(status), WTERMSIG(status), 0, asked_to_end};
+  return {.status = WEXITSTATUS(status), .asked_to_end = asked_to_end};
 }
 
 }  // namespace

@@ -8,8 +8,9 @@ namespace parallax::launch {
 
 struct Outcome {
   int status = 0;
-  int signal = 0;       ///< if it was killed
-  int start_error = 0;  ///< the errno, if it never ran
+  int signal = 0;        ///< if it was killed
+  int start_error = 0;   ///< the errno, if it never ran
+  int asked_to_end = 0;  ///< the signal, if this process got one that means to end it
 };
 
 /// Passes on the signals that are sent to this process alone. With `die_together` the command is

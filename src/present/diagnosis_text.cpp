@@ -38,20 +38,6 @@ std::string waits_text(const Report& report) {
   return text.empty() ? "none" : text;
 }
 
-/// Short enough for a table's last column.
-std::string region_label(const Run& run, const CodeRegion& region) {
-  const auto line = [&](const Place& place) {
-    const SourceLocation location = location_of(run, place);
-    return place.site == kUnknownSite || location.line == 0
-               ? ""
-               : site_text({{"", location.file, location.line}});
-  };
-  if (std::string function = function_text(run, region); !function.empty()) return function;
-  if (line(region.from).empty() || line(region.to).empty())
-    return "up to " + place_text(run, region.to);
-  return line(region.from) + " to " + line(region.to);
-}
-
 /// For regions that run the same function, or end in the same call.
 std::string distinct_label(const Run& run, const CodeRegion& region) {
   const auto name = [&](const Place& place, const char* otherwise) {

@@ -207,17 +207,6 @@ std::string efficiency_summary(const Report& report) {
                      text(efficiency.openmp_overhead));
 }
 
-/// A path as it must be typed in a shell.
-std::string shell_word(const std::string& path) {
-  constexpr std::string_view kPlain =
-      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,=@:";
-  if (path.find_first_not_of(kPlain) == std::string::npos) return path;
-  std::string word = "'";
-  for (const char letter : printable(path))
-    word += letter == '\'' ? "'\\''" : std::string(1, letter);
-  return word + "'";
-}
-
 }  // namespace
 
 std::string report_text(const Report& report, const Style& style, bool all) {

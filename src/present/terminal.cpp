@@ -75,6 +75,16 @@ std::string wrapped(std::string_view text, std::string_view lead) {
   return out;
 }
 
+std::string shell_word(const std::string& text) {
+  constexpr std::string_view kPlain =
+      "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./,=@:";
+  if (!text.empty() && text.find_first_not_of(kPlain) == std::string::npos) return text;
+  std::string word = "'";
+  for (const char letter : printable(text))
+    word += letter == '\'' ? "'\\''" : std::string(1, letter);
+  return word + "'";
+}
+
 std::string repeated(std::string_view piece, std::size_t count) {
   std::string text;
   for (; count > 0; --count) text += piece;

@@ -34,6 +34,9 @@ std::string fitted(std::string_view text, std::size_t width);
 /// alike.
 std::string wrapped(std::string_view text, std::string_view lead = "");
 
+/// `text` as it must be typed in a shell.
+std::string shell_word(const std::string& text);
+
 std::string repeated(std::string_view piece, std::size_t count);
 
 /// Lines of aligned columns. `alignment` has an 'l' or 'r' for each column.

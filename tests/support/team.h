@@ -18,6 +18,10 @@ class Team {
   /// With 0, all threads take part.
   void fork(std::uint32_t line, int size = 0);
   void work(int thread, Nanos time) { now_[thread] += time; }
+  /// A counter's reading: what it has gained since the thread's previous one.
+  void read(int thread, std::uint64_t type, std::uint64_t amount) {
+    threads_[thread]->add(ValueRow{now_[thread], type, amount});
+  }
   void work_all(Nanos time);
   /// Threads get the lock in the order of these calls.
   void critical(int thread, std::uint32_t line, Nanos held);

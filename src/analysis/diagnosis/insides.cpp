@@ -41,6 +41,11 @@ void describe_inside(const Survey& survey, SectionId section, CodeRegion& region
   for (const CellId cell : survey.sections[section].cells) all.add(survey.insides->cells[cell]);
   if (ratio(all.sum.time, region.time) < 0.9) return;
   region.counters = all.sum.totals();
+  for (const CellId cell : survey.sections[section].cells) {
+    if (const std::uint64_t count =
+            survey.insides->cells[cell].counters[Counter::instructions].count)
+      region.instructions.emplace_back(survey.rank_of(cell), count);
+  }
   const std::vector<HotSpot> spots = find_hot_spots(survey.insides->code, all);
   if (!spots.empty()) region.hot_spot = spots.front();
 }

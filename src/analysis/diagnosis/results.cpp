@@ -113,6 +113,19 @@ std::string region_text(const Run& run, const CodeRegion& region) {
          end(region.to, to.line == 0, "the end");
 }
 
+std::string region_label(const Run& run, const CodeRegion& region) {
+  const auto line = [&](const Place& place) {
+    const SourceLocation location = location_of(run, place);
+    return place.site == kUnknownSite || location.line == 0
+               ? ""
+               : site_text({{"", location.file, location.line}});
+  };
+  if (std::string function = function_text(run, region); !function.empty()) return function;
+  if (line(region.from).empty() || line(region.to).empty())
+    return "up to " + place_text(run, region.to);
+  return line(region.from) + " to " + line(region.to);
+}
+
 SourceLocation location_of(const Run& run, const Place& place) {
   if (place.site == kUnknownSite && place.caller) return location_of(run.regions[*place.caller]);
   SourceLocation location = run.sites[place.site];

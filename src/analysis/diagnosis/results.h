@@ -66,6 +66,7 @@ struct CodeRegion {
   Nanos on_critical_path = 0;
   std::optional<double> growth;  ///< of a visit's length, from the loop's start to its end
   CounterTotals counters;
+  std::vector<std::pair<Rank, std::uint64_t>> instructions;  ///< of each thread, where counted
   std::optional<HotSpot> hot_spot;
 };
 
@@ -156,6 +157,8 @@ std::string short_name(const std::string& function);
 std::string function_text(const Run& run, const CodeRegion& region);
 /// "the code between MPI_Wait at heat.c:40 and MPI_Allreduce at heat.c:52".
 std::string region_text(const Run& run, const CodeRegion& region);
+/// Short enough for a table's last column.
+std::string region_label(const Run& run, const CodeRegion& region);
 SourceLocation location_of(const Run& run, const Place& place);
 /// Its function if that is known, or else the call that ends it.
 SourceLocation location_of(const Run& run, const CodeRegion& region);
