@@ -43,21 +43,28 @@ Diagnosis summarise(const Survey& survey) {
   return result;
 }
 
-/// Totals show that ranks have unequal work, though not where.
+/// Totals show that ranks have unequal work, though not where. A rank's work is that of its mean
+/// thread, which no fault within the rank changes.
 void add_findings_from_totals(Report& report) {
-  const Efficiency& efficiency = report.efficiency;
   const Run& run = *report.run;
-  const Nanos gain = efficiency.most_useful - efficiency.mean_useful;
-  if (!efficiency.parallel || report.threads != run.processes.size() ||
-      ratio(gain, report.window.span.length()) < diagnosis::kLeastGain)
-    return;
-  RankTimes excess;
-  for (std::size_t index = 0; index < run.threads.size(); ++index) {
-    if (!run.threads[index].is_cpu) continue;
-    excess.push_back({run.threads[index].rank,
-                      report.profile.threads[index][Activity::compute] - efficiency.mean_useful});
+  if (!report.efficiency.parallel) return;
+  RankTimes work;
+  for (Rank rank = 0; rank < run.ranks(); ++rank) {
+    Nanos useful = 0;
+    Nanos threads = 0;
+    for (const Thread& thread : run.threads_of(rank)) {
+      if (!thread.is_cpu) continue;
+      useful += report.profile.threads[&thread - run.threads.data()][Activity::compute];
+      ++threads;
+    }
+    if (threads != 0) work.push_back({rank, useful / threads});
   }
-  const std::vector<Rank> ranks = leading_ranks(by_time(excess), 0.5);
+  const Nanos mean = diagnosis::total(work) / std::ssize(work);
+  for (RankTime& each : work) each.time -= mean;
+  const RankTimes excess = by_time(std::move(work));
+  const Nanos gain = excess.empty() ? 0 : excess.front().time;
+  if (ratio(gain, report.window.span.length()) < diagnosis::kLeastGain) return;
+  const std::vector<Rank> ranks = leading_ranks(excess, 0.5);
   report.findings.push_back(
       {Cause::load_imbalance,
        gain,
@@ -66,8 +73,7 @@ void add_findings_from_totals(Report& report) {
        "Work is shared unevenly, with most on " + ranks_text(ranks),
        fmt::format("Rank {} computes for {}, the average rank for {}. The gain is an estimate from "
                    "these totals.",
-                   efficiency.busiest_rank, duration_text(efficiency.most_useful),
-                   duration_text(efficiency.mean_useful)),
+                   excess.front().rank, duration_text(mean + gain), duration_text(mean)),
        std::string("Give the slow ranks less work. To see where they lose the time, ") +
            (run.unrecorded.timeline ? "run the program under parallax record."
                                     : "choose a window that is stored whole.")});

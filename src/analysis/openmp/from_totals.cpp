@@ -82,6 +82,7 @@ TeamLoss estimate_loss(const Run& run, const Profile& profile) {
 
 std::vector<Finding> estimate_findings(const Run& run, const Profile& profile) {
   std::vector<RankEstimate> estimates;
+  estimates.reserve(run.processes.size());
   for (Rank rank = 0; rank < run.ranks(); ++rank)
     estimates.push_back(estimate_rank(run, profile, rank));
   std::vector<Finding> findings;

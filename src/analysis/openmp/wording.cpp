@@ -79,7 +79,7 @@ class Describer {
   std::string part_text() {
     const Place barrier = place_of(key_.second);
     const bool is_whole = ratio(loss_.time, region().time) > 0.9 && loss_.passes <= region().count;
-    const std::string whole = place_text(run_, place_);
+    std::string whole = place_text(run_, place_);
     if (is_whole) return whole;
     if (!barrier.call) return (loss_.passes <= region().count ? "the last part of " : "") + whole;
     SourceLocation location = parallax::location_of(run_, barrier);

@@ -181,6 +181,16 @@ TEST(OpenMp, TotalsAloneNameTheCauseAndItsSize) {
   }
 }
 
+TEST(OpenMp, RanksThatCannotBePairedStillGetTheirCause) {
+  for (const Fault& fault : faults()) {
+    if (!std::string_view(fault.name).starts_with("one_rank_s")) continue;
+    HybridRun ill(fault.ranks, fault.step);
+    ill.run.unrecorded.partners = true;
+    const Report report = make_report(ill.run, ill.report.window);
+    EXPECT_STREQ(name_of(report.findings.at(0).cause), name_of(fault.cause));
+  }
+}
+
 TEST(OpenMp, BalancedThreadsAreHealthyUnlessADeviceIsInUse) {
   HybridRun even(2, [](Simulation&, Team& team, Rank, bool) { even_region(team, 10, kMilli); });
   EXPECT_TRUE(even.report.findings.empty());
