@@ -51,6 +51,7 @@ RankEstimate estimate_rank(const Run& run, const Profile& profile, Rank rank) {
       inside < kSmallPiece * rounds || sum.useful < kSmallPiece * static_cast<Nanos>(sum.tasks);
   const bool queues = 2 * estimate.contention > waiting;
   estimate.imbalance = small || queues ? std::min(waiting, most - mean) : waiting;
+  if (small && 2 * estimate.imbalance < waiting) estimate.imbalance = 0;  // it is jitter
   (queues ? estimate.contention : estimate.overhead) += waiting - estimate.imbalance;
   return estimate;
 }
