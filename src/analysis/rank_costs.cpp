@@ -45,7 +45,8 @@ class RankScan {
     for (const ChunkRef& ref : thread.profiles) {
       ProfileChunk chunk;
       reader.read(thread, ref, chunk);
-      if (chunk.metric != options_.metric) continue;
+      if (chunk.metric != options_.metric || chunk.paths.size() + chunk.functions.size() == 0)
+        continue;
       PathTree paths;
       PathTree flat;
       paths.add(chunk.paths.empty() ? chunk.functions : chunk.paths, functions_);

@@ -1,5 +1,6 @@
 #include <unistd.h>
 
+#include <charconv>
 #include <chrono>
 #include <cmath>
 #include <csignal>
@@ -8,6 +9,7 @@
 
 #include "cli/commands.h"
 #include "cli/output.h"
+#include "launch/counter_choice.h"
 #include "launch/installation.h"
 #include "launch/job.h"
 #include "launch/run_folder.h"
@@ -26,6 +28,15 @@ Nanos to_nanos(std::optional<double> seconds) {
   return std::llround(seconds.value_or(0) * 1e9);
 }
 
+std::uint32_t to_sample_rate(std::string_view text) {
+  std::uint32_t rate = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), rate);
+  if (error != std::errc() || end != text.end() || rate > 1000) {
+    throw UsageError("--sample-rate takes a whole number from 0 to 1000");
+  }
+  return rate;
+}
+
 class RecordCommand : public Command {
  public:
   const char* name() const override { return "record"; }
@@ -42,6 +53,11 @@ class RecordCommand : public Command {
     options.time("--duration", duration_, "Keep the timeline for this long");
     options.texts("--set", "NAME=VALUE", parameters_,
                   "Keep a parameter with the run, such as n=1000");
+    options.text("--sample-rate", "N", sample_rate_,
+                 "Call stacks a second of each thread's processor time (default: 100; 0 for none)");
+    options.text("--counters", "NAMES", counters_,
+                 "Up to 8 names of libpfm4, with commas, or none (default: instructions, cycles, "
+                 "l2-misses, last-level-misses)");
     options.command_line(recording_.command, "For example: mpirun -n 4 ./app");
   }
 
@@ -54,6 +70,8 @@ class RecordCommand : public Command {
     if (settings_.totals_only && (start_ || duration_)) {
       throw UsageError("--start and --duration cut the timeline, and --mode profile keeps none");
     }
+    settings_.sample_rate = to_sample_rate(sample_rate_);
+    if (!counters_.empty()) settings_.counters = launch::choose_counters(counters_);
     settings_.recorder_pid = ::getpid();
     for (const std::string& text : parameters_)
       recording_.parameters.push_back(launch::parse_parameter(text));
@@ -190,6 +208,8 @@ class RecordCommand : public Command {
 
   std::string output_;
   std::string mode_ = "timeline";
+  std::string sample_rate_ = "100";
+  std::string counters_;
   bool force_ = false;
   std::vector<std::string> parameters_;
   std::optional<double> start_, duration_;

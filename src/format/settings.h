@@ -19,7 +19,7 @@ struct Settings {
   bool totals_only = false;
   std::uint32_t sample_rate = 0;  ///< for each second of a thread's processor time; 0 means none
   std::int32_t recorder_pid = 0;  ///< of `parallax record`, whose child is the command itself
-  std::string counters;           ///< names, separated by blanks; empty means the usual ones
+  std::string counters;           ///< see events_text
 
   std::string text() const;
   static std::optional<Settings> from_environment();

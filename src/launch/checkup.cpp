@@ -1,17 +1,16 @@
 #include "launch/checkup.h"
 
 #include <fmt/core.h>
-#include <linux/perf_event.h>
-#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <chrono>
+#include <csignal>
 #include <cstring>
 #include <memory>
 #include <set>
 
 #include "format/host.h"
-#include "format/small_file.h"
+#include "format/perf_events.h"
 #include "launch/installation.h"
 #include "store/words.h"
 
@@ -85,27 +84,42 @@ Check check_clock() {
           "Each recorded call costs two readings. Ask whether the clock source can be tsc."};
 }
 
+Check check_sampling() {
+  sigevent silent{.sigev_notify = SIGEV_NONE};
+  timer_t timer{};
+  if (::timer_create(CLOCK_THREAD_CPUTIME_ID, &silent, &timer) != 0) {
+    return {"Sampling", Result::limited, std::string("no timers: ") + std::strerror(errno),
+            "Each thread needs one. Raise `ulimit -i`."};
+  }
+  ::timer_delete(timer);
+  // The coarse clock moves with the tick, on which processor timers are checked.
+  timespec tick{};
+  ::clock_getres(CLOCK_MONOTONIC_COARSE, &tick);
+  return {"Sampling", Result::fine,
+          fmt::format("needs no privileges; this kernel gives up to {:.0f} samples a second",
+                      1e9 / static_cast<double>(tick.tv_nsec))};
+}
+
 Check check_counters() {
-  perf_event_attr event{.type = PERF_TYPE_HARDWARE, .size = sizeof event};
-  event.config = PERF_COUNT_HW_INSTRUCTIONS;
-  event.exclude_kernel = 1;
-  event.exclude_hv = 1;
-  const long descriptor = ::syscall(SYS_perf_event_open, &event, 0, -1, -1, 0);
-  const int error = errno;
-  if (descriptor >= 0) {
-    ::close(static_cast<int>(descriptor));
-    return {"Counters", Result::fine, "hardware counters can be read"};
+  std::string names;
+  int error = 0;
+  for (const format::PerfEvent& event : format::usual_events()) {
+    int descriptor = -1;
+    if (const int failure = event.open(descriptor)) {
+      error = failure;
+    } else {
+      ::close(descriptor);
+      names.append(names.empty() ? "" : ", ").append(event.name);
+    }
   }
-  if (error != EACCES && error != EPERM) {
+  if (!names.empty()) return {"Counters", Result::fine, names + " are recorded"};
+  const std::string rest = " CPU time, faults, memory and file time need none.";
+  if (error != EACCES && error != EPERM && error != ENOSYS) {
     return {"Counters", Result::limited, "this machine has no hardware counters",
-            "Most virtual machines hide them: use a real node. Recording MPI needs none."};
+            "Most virtual machines hide them: use a real node." + rest};
   }
-  const int level =
-      std::atoi(format::read_small_file("/proc/sys/kernel/perf_event_paranoid").c_str());
-  return {"Counters", Result::limited,
-          fmt::format("hardware counters are forbidden (perf_event_paranoid is {})", level),
-          level > 2 ? "Ask for `sysctl kernel.perf_event_paranoid=2`. Recording MPI needs none."
-                    : "The container's rules block perf_event_open. Recording MPI needs none."};
+  return {"Counters", Result::limited, format::why_not_counted(error),
+          "It needs `sysctl kernel.perf_event_paranoid=2`, and a container must allow it." + rest};
 }
 
 Check check_folder() {
@@ -126,7 +140,7 @@ Check check_folder() {
 std::vector<Check> check_machine() {
   std::vector<Check> checks{check_recorder()};
   check_mpis(checks);
-  checks.insert(checks.end(), {check_clock(), check_counters(), check_folder()});
+  checks.insert(checks.end(), {check_clock(), check_sampling(), check_counters(), check_folder()});
   return checks;
 }
 

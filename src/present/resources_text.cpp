@@ -28,7 +28,7 @@ std::string kernel_text(const CounterTotals& sum) {
   if (const auto count = sum[Counter::page_faults])
     parts.push_back(count_text(*count, "page fault"));
   if (const auto count = sum[Counter::context_switches]) {
-    parts.push_back(count_text(*count) + " context switches");
+    parts.push_back(count_text(*count) + " switches");
   }
   return fmt::format("{}", fmt::join(parts, ", "));
 }

@@ -25,6 +25,7 @@ file(GLOB front_sources CONFIGURE_DEPENDS */*.cpp)
 list(FILTER front_sources EXCLUDE REGEX "/mpi/[^/]*$")
 parallax_recorder_library(recorder parallax dispatch/exports.map ${front_sources})
 target_include_directories(recorder PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_include_directories(recorder SYSTEM PRIVATE ${libdw_INCLUDE_DIRS})
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 
 # The header lies among clang's own, which another compiler must not see.

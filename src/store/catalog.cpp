@@ -4,6 +4,7 @@
 
 #include "format/archive.h"
 #include "format/layout.h"
+#include "format/sample_chunk.h"
 #include "store/parallel.h"
 
 namespace parallax::store {
@@ -84,7 +85,7 @@ class Collector {
     }
     for (const format::Frame& frame : file.rescued) {
       try {
-        add_frame(frame, {.rescued = std::make_shared<format::Frame>(frame)});
+        add_rescued(frame);
       } catch (const DamagedData&) {
         // The thread's own definition may be what did not fit on the disk.
         file.scan.cut_short = true;
@@ -98,6 +99,27 @@ class Collector {
   }
 
  private:
+  /// A leftover's samples follow their own modules and sites, which are numbered from 1 again.
+  void add_rescued(format::Frame frame) {
+    if (frame.header.type == FrameType::sites) {
+      auto record = decode<format::SitesRecord>(frame.payload);
+      record.first = std::max<SiteId>(1, catalog_.sources.back().sites.size());
+      rescued_sites_after_ = record.first - 1;
+      return add_sites(record);
+    }
+    if (frame.header.type == FrameType::samples) {
+      format::ColumnReader reader;
+      format::ColumnWriter writer;
+      SampleChunk chunk;
+      format::decode_samples(frame, reader, chunk);
+      for (SampleChunk::Frame& each : chunk.frames) {
+        if (each.site != kUnknownSite) each.site += rescued_sites_after_;
+      }
+      frame = format::encode_samples(chunk, frame.header.thread, writer);
+    }
+    add_frame(frame, {.rescued = std::make_shared<format::Frame>(frame)});
+  }
+
   void add_frame(const format::Frame& frame, ChunkRef where) {
     const std::string_view payload = frame.payload;
     switch (frame.header.type) {
@@ -122,8 +144,10 @@ class Collector {
       case FrameType::symbols:
         return catalog_.sites.add_symbols(decode<format::SymbolsRecord>(payload));
       case FrameType::event_types:
-        std::ranges::move(decode<format::EventTypesRecord>(payload).types,
-                          std::back_inserter(catalog_.event_types));
+        for (EventType& type : decode<format::EventTypesRecord>(payload).types) {
+          if (!event_types_.emplace(type.id, type.meaning).second) continue;
+          catalog_.event_types.push_back(std::move(type));
+        }
         return;
       case FrameType::note: {
         const auto note = decode<format::NoteRecord>(payload);
@@ -239,7 +263,14 @@ class Collector {
                  std::vector<ChunkRef> Thread::*track) {
     std::vector<ChunkRef>& chunks = thread(header.thread).thread.*track;
     const bool overlaps = !chunks.empty() && header.begin < chunks.back().span.end;
-    if (where.rescued && overlaps) return;  // its rows reached the file after all
+    // Its rows may have reached the file after all. Sums of samples overlap other chunks anyway.
+    const auto starts_alike = [&](const ChunkRef& known) {
+      return !known.rescued && known.span.begin == header.begin;
+    };
+    if (where.rescued &&
+        (track == &Thread::calls ? overlaps : std::ranges::any_of(chunks, starts_alike))) {
+      return;
+    }
     require(!overlaps || track != &Thread::calls);
     require(header.begin >= 0 && header.begin <= header.end && header.end < kMaxTime);
     where.span = {header.begin, header.end};
@@ -251,7 +282,9 @@ class Collector {
   Catalog& catalog_;
   std::map<format::RegionDefinition, RegionId> region_numbers_;
   std::set<std::string> note_texts_;
+  std::set<std::pair<std::uint64_t, format::Meaning>> event_types_;
   // Of the current file:
+  SiteId rescued_sites_after_ = 0;
   std::size_t first_process_ = 0;
   std::map<std::uint32_t, std::pair<std::size_t, std::size_t>> threads_;
   std::map<std::uint32_t, format::Module> modules_;

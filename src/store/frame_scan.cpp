@@ -5,6 +5,7 @@
 #include "format/archive.h"
 #include "format/layout.h"
 #include "format/live.h"
+#include "format/sample_buffer.h"
 #include "store/parallel.h"
 
 namespace parallax::store {
@@ -111,13 +112,19 @@ std::vector<Frame> read_live(const File& file) {
   check_version(buffer->version, file);
   if (size != sizeof *buffer) throw DamagedData("it is cut short");
   format::ColumnWriter columns;
-  return format::to_frames(*buffer, columns);
+  std::vector<Frame> frames;
+  const auto samples = std::make_unique<format::SampleBuffer>();
+  if (file.read(size, reinterpret_cast<char*>(samples.get()), sizeof *samples) == sizeof *samples) {
+    frames = format::to_frames(*samples, buffer->thread, columns);
+  }
+  std::ranges::move(format::to_frames(*buffer, columns), std::back_inserter(frames));
+  return frames;
 }
 
-/// One save: perhaps a chunk, then a thread's state. Nothing if it is torn.
+/// One save: chunks and what they refer to, then a thread's state. Nothing if it is torn.
 std::vector<Frame> read_save(const File& file, std::uint64_t offset) {
   std::vector<Frame> frames;
-  while (frames.size() < 2) {
+  for (;;) {
     const std::optional<FrameHeader> header = header_at(file, offset);
     if (!header) break;
     Frame& frame = frames.emplace_back(Frame{*header, {}});

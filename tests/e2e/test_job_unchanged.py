@@ -125,7 +125,7 @@ def test_a_limit_on_file_size(mpi, record):
     assert not recording.run["complete"]
 
 
-@pytest.mark.parametrize("size", ["2500k", "200k"], ids=["after_the_start", "at_the_start"])
+@pytest.mark.parametrize("size", ["7600k", "200k"], ids=["after_the_start", "at_the_start"])
 def test_a_full_disk(mpi, parallax, reopen, tmp_path, size):
     namespace = ["unshare", "--mount", *([] if os.geteuid() == 0 else ["--map-root-user"])]
     if plain([*namespace, "true"], tmp_path).returncode != 0:
@@ -138,7 +138,7 @@ def test_a_full_disk(mpi, parallax, reopen, tmp_path, size):
     assert "No space left" in result.stderr
     recording = reopen()
     assert not recording.run["complete"]
-    if size == "2500k":
+    if size == "7600k":
         assert recording.counts["MPI_Sendrecv"] == 2 * 10**6
 
 

@@ -4,6 +4,7 @@
 #include "recorder/annotations/annotations.h"
 #include "recorder/core/session.h"
 #include "recorder/core/shield.h"
+#include "recorder/sampling/thread_probe.h"
 
 namespace parallax::recorder {
 namespace {
@@ -42,6 +43,16 @@ void set_paused(ThreadLog& log, bool paused) {
     return;
   }
   shielded([&] { process.file.define(format::encode(format::PauseRecord{now, paused})); });
+  log.store().probe().read_at(ThreadProbe::Milestone::pause);
+}
+
+void add_value(ThreadLog& log, std::string_view name, double value) {
+  ThreadProbe& probe = log.store().probe();
+  probe.add_value(name, value);
+  if (!probe.should_write()) return;
+  const Ticks begin = ticks();
+  log.flush();
+  log.note_writing(begin);
 }
 
 void serve(std::uintptr_t verb, const parallax_request& request) {
@@ -49,6 +60,7 @@ void serve(std::uintptr_t verb, const parallax_request& request) {
     const std::string_view name(request.name, request.length);
     if (verb == PARALLAX_BEGIN) own.names.begin(log, name);
     if (verb == PARALLAX_END) own.names.end(log, name);
+    if (verb == PARALLAX_VALUE) add_value(log, name, request.value);
     if (verb == PARALLAX_PAUSE || verb == PARALLAX_RESUME) set_paused(log, verb == PARALLAX_PAUSE);
   });
 }

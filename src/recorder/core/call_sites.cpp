@@ -2,6 +2,7 @@
 
 #include <unwind.h>
 
+#include "recorder/core/python_sites.h"
 #include "recorder/core/shield.h"
 
 namespace parallax::recorder {
@@ -83,6 +84,7 @@ bool CallSites::recall(std::uint64_t wanted, Recent& recent) const noexcept {
 }
 
 SiteId CallSites::learn(RegionId region, std::uintptr_t address) noexcept {
+  if (from_python_.count(key(region, address)) != 0) return python_site();
   SiteId site = kUnknownSite;
   shielded([&] {
     if (const std::uint64_t unloads = unload_count; unloads != unloads_seen_) {
@@ -91,10 +93,16 @@ SiteId CallSites::learn(RegionId region, std::uintptr_t address) noexcept {
       unloads_seen_ = unloads;
     }
     definitions_.define_region(region);
+    if (region < kWritingRegion && is_in_mpi4py(address)) {
+      from_python_.insert(key(region, address));
+      site = python_site();
+      if (site != kUnknownSite) return;
+    }
     std::optional<SiteId> direct = definitions_.site_at(address);
     // Outside MPI only a tail call to a wrapper comes from the recorder, and its site is lost.
     if (region >= kWritingRegion) direct = direct.value_or(kUnknownSite);
-    if (direct) steps_[key(region, address)] = {*direct};
+    if (direct && from_python_.count(key(region, address)) == 0)
+      steps_[key(region, address)] = {*direct};
     site = direct ? *direct : learn_binding(region, address);
   });
   return site;
@@ -106,6 +114,7 @@ SiteId CallSites::learn_binding(RegionId region, std::uintptr_t address) {
   for (std::size_t outer = 1; outer < trace.size; ++outer) {
     const Position& own = trace.frames[outer - 1];
     const Position& caller = trace.frames[outer];
+    if (is_in_mpi4py(caller.address)) return python_site();
     if (const std::optional<Step> step = measure_frame(own, caller)) {
       steps_[key(region, own.address)] = *step;
     }

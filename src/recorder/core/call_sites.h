@@ -4,6 +4,7 @@
 #pragma once
 
 #include <tsl/robin_map.h>
+#include <tsl/robin_set.h>
 
 #include <atomic>
 
@@ -105,6 +106,8 @@ class CallSites {
   Definitions& definitions_;
   std::uint64_t unloads_seen_ = 0;
   tsl::robin_map<std::uint64_t, Step, Hash> steps_;
+  /// These calls have a different site each time, so they are not among the steps.
+  tsl::robin_set<std::uint64_t, Hash> from_python_;
   /// Entries of `steps_` where one load finds them.
   std::array<Recent, 256> recent_{};
 };

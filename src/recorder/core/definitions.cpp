@@ -17,24 +17,6 @@ struct LoadedModule {
   std::string build_id;
 };
 
-std::string_view build_id_in(const dl_phdr_info& module, const ElfW(Phdr) & segment) {
-  std::string_view notes(reinterpret_cast<const char*>(module.dlpi_addr + segment.p_vaddr),
-                         segment.p_memsz);
-  const std::size_t unit = segment.p_align == 8 ? 8 : 4;
-  const auto padded = [unit](std::size_t size) { return (size + unit - 1) / unit * unit; };
-  ElfW(Nhdr) note;
-  while (notes.size() >= sizeof note) {
-    std::memcpy(&note, notes.data(), sizeof note);
-    const std::size_t content = padded(sizeof note + note.n_namesz);
-    if (content + note.n_descsz > notes.size()) break;
-    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
-      return notes.substr(content, note.n_descsz);
-    }
-    notes.remove_prefix(std::min(notes.size(), padded(content + note.n_descsz)));
-  }
-  return {};
-}
-
 int match_module(dl_phdr_info* module, std::size_t /*size*/, void* result) {
   auto& found = *static_cast<LoadedModule*>(result);
   const std::span segments(module->dlpi_phdr, module->dlpi_phnum);
@@ -50,7 +32,7 @@ int match_module(dl_phdr_info* module, std::size_t /*size*/, void* result) {
     found.name = module->dlpi_name;
     for (const ElfW(Phdr) & segment : segments) {
       if (segment.p_type == PT_NOTE && found.build_id.empty()) {
-        found.build_id = build_id_in(*module, segment);
+        found.build_id = build_id_in(module->dlpi_addr, segment);
       }
     }
   } catch (const std::bad_alloc&) {
@@ -93,6 +75,23 @@ bool is_binding(std::string_view path) {
 
 }  // namespace
 
+std::string_view build_id_in(std::uintptr_t bias, const Elf64_Phdr& segment) {
+  std::string_view notes(reinterpret_cast<const char*>(bias + segment.p_vaddr), segment.p_memsz);
+  const std::size_t unit = segment.p_align == 8 ? 8 : 4;
+  const auto padded = [unit](std::size_t size) { return (size + unit - 1) / unit * unit; };
+  ElfW(Nhdr) note;
+  while (notes.size() >= sizeof note) {
+    std::memcpy(&note, notes.data(), sizeof note);
+    const std::size_t content = padded(sizeof note + note.n_namesz);
+    if (content + note.n_descsz > notes.size()) break;
+    if (note.n_type == NT_GNU_BUILD_ID && notes.substr(sizeof note).starts_with("GNU")) {
+      return notes.substr(content, note.n_descsz);
+    }
+    notes.remove_prefix(std::min(notes.size(), padded(content + note.n_descsz)));
+  }
+  return {};
+}
+
 void Definitions::define_region(RegionId region) {
   const std::lock_guard lock(mutex_);
   if (!regions_.insert(region).second) return;
@@ -131,19 +130,65 @@ std::optional<SiteId> Definitions::site_at(std::uintptr_t address) {
   if (::dl_iterate_phdr(match_module, &loaded) != 1) return kUnknownSite;
 
   const std::lock_guard lock(mutex_);
-  const auto [entry, is_new] = modules_.try_emplace(
-      {loaded.bias, loaded.name, loaded.build_id},
-      KnownModule{static_cast<std::uint32_t>(modules_.size() + 1), is_binding(loaded.name)});
-  const KnownModule module = entry->second;
+  const auto [entry, is_new] = modules_.try_emplace({loaded.bias, loaded.name, loaded.build_id},
+                                                    KnownModule{0, is_binding(loaded.name)});
+  KnownModule& module = entry->second;
   if (module.is_binding) return std::nullopt;
-  if (is_new) file_.define(format::encode(format::ModuleRecord{module.number, describe(loaded)}));
+  if (is_new) module.number = module_number(describe(loaded));
+  format::SitesRecord news;
+  const SiteId site = site_number({module.number, address - loaded.bias}, news);
+  define_sites(news);
+  return site;
+}
 
-  const std::uint64_t offset = address - loaded.bias;
-  const auto [site, is_new_site] = sites_.try_emplace({module.number, offset}, sites_.size() + 1);
-  if (is_new_site) {
-    file_.define(format::encode(format::SitesRecord{site->second, {{module.number, offset}}}));
+std::vector<SiteId> Definitions::sites_of(const std::vector<format::Module>& modules,
+                                          const std::vector<format::SiteDefinition>& sites) {
+  const std::lock_guard lock(mutex_);
+  std::vector<std::uint32_t> module_numbers(modules.size());
+  std::vector<SiteId> numbers;
+  format::SitesRecord news;
+  for (const format::SiteDefinition& site : sites) {
+    std::uint32_t& module = module_numbers[site.module - 1];
+    if (module == 0) module = module_number(modules[site.module - 1]);
+    numbers.push_back(site_number({module, site.address}, news));
   }
-  return site->second;
+  define_sites(news);
+  return numbers;
+}
+
+SiteId Definitions::named_site(const format::SourceLocation& location) {
+  const std::lock_guard lock(mutex_);
+  format::SitesRecord news;
+  const SiteId site = site_number({.location = location}, news);
+  define_sites(news);
+  return site;
+}
+
+std::uint32_t Definitions::module_number(const format::Module& module) {
+  const auto [known, is_new] =
+      module_numbers_.try_emplace(module.identity(), module_numbers_.size() + 1);
+  if (is_new) file_.define(format::encode(format::ModuleRecord{known->second, module}));
+  return known->second;
+}
+
+SiteId Definitions::site_number(const format::SiteDefinition& site, format::SitesRecord& news) {
+  SiteId& number =
+      site.module == 0 ? named_sites_[site.location] : sites_[{site.module, site.address}];
+  if (number != kUnknownSite) return number;
+  number = static_cast<SiteId>(sites_.size() + named_sites_.size());
+  if (news.sites.empty()) news.first = number;
+  news.sites.push_back(site);
+  return number;
+}
+
+void Definitions::define_sites(const format::SitesRecord& news) {
+  if (!news.sites.empty()) file_.define(format::encode(news));
+}
+
+void Definitions::define_event_types(std::vector<format::EventType> types) {
+  const std::lock_guard lock(mutex_);
+  std::erase_if(types, [this](const auto& type) { return !event_types_.insert(type.id).second; });
+  if (!types.empty()) file_.define(format::encode(format::EventTypesRecord{std::move(types)}));
 }
 
 }  // namespace parallax::recorder

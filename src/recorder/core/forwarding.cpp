@@ -58,7 +58,8 @@ void add_wrapper(Redirections& redirections, void* real, const Forwarding& forwa
   const Construct construct = kFixedRegions[forwarding.region - kWritingRegion].construct;
   const bool is_brief = construct == Construct::schedule || construct == Construct::acquire ||
                         construct == Construct::release;
-  hooks[index] = {forwarding, reinterpret_cast<WideFunction>(real),
+  void* callee = forwarding.inner != nullptr ? forwarding.inner : real;
+  hooks[index] = {forwarding, reinterpret_cast<WideFunction>(callee),
                   !is_brief && !forwarding.if_zero};
   add_redirection(redirections, real, kWrappers[index]);
 }

@@ -46,6 +46,14 @@ class Object {
     return written;
   }
 
+  void redirect_table(std::span<std::uint64_t> table, const Redirections& redirections) const {
+    for (std::uint64_t& entry : table) {
+      if (!holds(reinterpret_cast<std::uintptr_t>(&entry))) return;
+      const auto found = redirections.find(entry);
+      if (found != redirections.end()) write(entry, found->second);
+    }
+  }
+
  private:
   const Elf64_Phdr* segment_of(std::uint32_t type, std::uintptr_t address) const {
     const auto found = std::ranges::find_if(segments_, [&](const Elf64_Phdr& segment) {
@@ -120,6 +128,16 @@ bool redirect(const Redirections& redirections) {
   };
   ::dl_iterate_phdr(visit, &state);
   return state.second;
+}
+
+void redirect_table(std::span<std::uint64_t> table, const Redirections& redirections) {
+  std::pair state(table, &redirections);
+  const auto visit = [](dl_phdr_info* info, std::size_t, void* data) {
+    const auto& [entries, wanted] = *static_cast<decltype(state)*>(data);
+    Object(*info).redirect_table(entries, *wanted);
+    return 0;
+  };
+  ::dl_iterate_phdr(visit, &state);
 }
 
 }  // namespace parallax::recorder

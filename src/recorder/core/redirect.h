@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <span>
 
 namespace parallax::recorder {
 
@@ -19,5 +20,8 @@ void add_redirection(Redirections& redirections, Real* real, Wrapper* wrapper) {
 /// Changes the library's symbol table, for references that are resolved later, and every loaded
 /// object's references that are resolved already. Returns whether all could be written.
 bool redirect(const Redirections& redirections);
+
+/// Changes a library's own table of functions, which the loader knows nothing of.
+void redirect_table(std::span<std::uint64_t> table, const Redirections& redirections);
 
 }  // namespace parallax::recorder

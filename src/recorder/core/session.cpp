@@ -13,6 +13,7 @@
 #include "recorder/core/shield.h"
 #include "recorder/core/thread_hooks.h"
 #include "recorder/core/thread_rows.h"
+#include "recorder/sampling/thread_probe.h"
 
 namespace parallax::recorder {
 namespace {
@@ -91,6 +92,8 @@ class Session {
     rows.announce(row);
     ::pthread_setspecific(thread_end_, own_row = &row);
     thread_log = &row.log;
+    row.log.store().probe().start(row.log);
+    row.log.read_within(0);
     if (!row.log.store().survives_a_kill() && !has_saver_.exchange(true)) start_saver();
   }
 
@@ -193,6 +196,7 @@ void forget_parent() {
 
 __thread ThreadLog* thread_log;
 __thread bool is_shielded;
+__thread sigset_t* program_mask;
 
 bool prepare_process() noexcept {
   if (process_start != 0) return settings != nullptr;
@@ -250,12 +254,14 @@ void note_init(ThreadLog& log) noexcept {
   log.milestones().init_begin = log.store().last_row().begin;
   log.milestones().init_end = log.store().last_row().end;
   shielded([] { ThreadRows::restart_usage(*own_row); });
+  log.store().probe().read_at(ThreadProbe::Milestone::init);
   log.note_writing(begin);
 }
 
 void note_finalize_begin(ThreadLog& log, Nanos begin) noexcept {
   shielded([&] {
     Session& own = *session;
+    log.store().probe().read_at(ThreadProbe::Milestone::finalize);
     own.rows.note_usage();
     log.milestones().finalize_begin = begin;
     log.milestones().peak_memory = peak_memory();

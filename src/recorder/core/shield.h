@@ -2,6 +2,8 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <cerrno>
 #include <csignal>
@@ -11,6 +13,15 @@ namespace parallax::recorder {
 
 /// Whether the calling thread is inside `shielded`.
 extern __thread bool is_shielded [[gnu::tls_model("initial-exec")]];
+
+/// Inside `shielded`: the signals that will be blocked afterwards. Null outside.
+extern __thread sigset_t* program_mask [[gnu::tls_model("initial-exec")]];
+
+/// Like pthread_sigmask, but past the recorder's own hook on it.
+inline void set_signal_mask(int how, const sigset_t* mask, sigset_t* before) {
+  if (before != nullptr) ::sigemptyset(before);
+  ::syscall(SYS_rt_sigprocmask, how, mask, before, NSIG / 8);
+}
 
 /// Runs `work` so that it leaves errno alone, is no cancellation point, and throws nothing.
 /// Signals wait, because a handler that calls exit or MPI would meet the recorder's locks.
@@ -23,8 +34,9 @@ template <class Work>
   sigset_t signals;
   ::sigfillset(&signals);
   sigset_t blocked_before;
-  ::pthread_sigmask(SIG_BLOCK, &signals, &blocked_before);
+  set_signal_mask(SIG_BLOCK, &signals, &blocked_before);
   const bool was_shielded = std::exchange(is_shielded, true);
+  if (!was_shielded) program_mask = &blocked_before;
   bool finished = true;
   try {
     work();
@@ -32,7 +44,8 @@ template <class Work>
     finished = false;
   }
   is_shielded = was_shielded;
-  ::pthread_sigmask(SIG_SETMASK, &blocked_before, nullptr);
+  set_signal_mask(SIG_SETMASK, &blocked_before, nullptr);
+  if (!was_shielded) program_mask = nullptr;
   ::pthread_setcancelstate(cancellation, &cancellation);
   errno = saved_errno;
   return finished;

@@ -6,6 +6,8 @@
 #include "recorder/core/forwarding.h"
 #include "recorder/core/process_facts.h"
 #include "recorder/core/shield.h"
+#include "recorder/counters/file_time.h"
+#include "recorder/sampling/sample_timer.h"
 
 namespace parallax::recorder {
 namespace {
@@ -78,13 +80,22 @@ void* current_definition(const char* name) {
 
 void hook_threads() {
   if (real_create != nullptr) return;  // a forked child has its parent's hooks
+  const bool samples = recorded_process()->settings.sample_rate != 0;
   Redirections redirections;
   real_create = reinterpret_cast<decltype(real_create)>(current_definition("pthread_create"));
   add_redirection(redirections, real_create, create_thread);
   for (const char* name :
        {"pthread_join", "pthread_cond_wait", "pthread_cond_timedwait", "pthread_cond_clockwait",
         "pthread_barrier_wait", "sem_wait", "sem_timedwait", "sem_clockwait"}) {
-    add_wrapper(redirections, current_definition(name), {kThreadWait});
+    void* real = current_definition(name);
+    const bool can_be_interrupted = samples && std::string_view(name).starts_with("sem_");
+    add_wrapper(redirections, real,
+                {.region = kThreadWait, .inner = can_be_interrupted ? uninterrupted(real) : real});
+  }
+  add_file_hooks(redirections);
+  if (samples) {
+    add_signal_hooks(redirections);
+    add_sleep_hooks(redirections);
   }
   ::dlerror();
   redirect(redirections);

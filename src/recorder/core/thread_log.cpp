@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "recorder/core/shield.h"
+#include "recorder/sampling/thread_probe.h"
 
 namespace parallax::recorder {
 namespace {
@@ -161,15 +162,35 @@ void ThreadLog::start_tally(RegionId region, Tally& tally) noexcept {
 }
 
 void ThreadLog::tend(Ticks now) noexcept {
+  if (now >= reading_due_) read_counters(activity_before_latest_row());
   if (rows() == LiveBuffer::kMaxRows || op_count_ == LiveBuffer::kMaxOps ||
-      part_count_ > LiveBuffer::kMaxParts - kAssuredParts) {
+      part_count_ > LiveBuffer::kMaxParts - kAssuredParts || store_.probe().should_write()) {
     flush();
     note_writing(now);
-  } else {
+  } else if (now >= rate_due_) {
     shielded([this] { store_.refresh_rate(); });
   }
   // The rate's error shrinks with the process's age, so measure it each time the age has doubled.
-  due_ = now + (now - clock_origin().tick);
+  if (now >= rate_due_) rate_due_ = now + (now - clock_origin().tick);
+  due_ = std::min(rate_due_, reading_due_);
+}
+
+Activity ThreadLog::activity_before_latest_row() const {
+  if (op_->form != Form::enter) return activity_of(op_->region);
+  return depth_ < 2 ? Activity::compute : activity_of(open_[depth_ - 2]);
+}
+
+void ThreadLog::read_counters(Activity ended) noexcept {
+  const Nanos delay = store_.probe().read_at_edge(ended);
+  reading_due_ = ~Ticks{0};
+  read_within(delay);
+}
+
+void ThreadLog::read_within(Nanos delay) noexcept {
+  const double nanos_per_tick = live_.checkpoint(progress_).scale.nanos_per_tick;
+  const auto wait = static_cast<double>(std::max<Nanos>(0, delay)) / nanos_per_tick;
+  reading_due_ = std::min(reading_due_, ticks() + static_cast<Ticks>(wait));
+  due_ = store_.probe().should_write() ? 0 : std::min(due_, reading_due_);
 }
 
 format::LiveView ThreadLog::buffered() const {

@@ -30,6 +30,7 @@ class ThreadLog {
     return_address_ = frame->return_address;
     op_ = &live_.ops[op_count_];
     *op_ = {region, sites_.find(region, frame, stack), part_count_, 0, Form::call};
+    read_if_due(begin);
   }
   Ticks begin() const { return begin_; }
 
@@ -67,7 +68,7 @@ class ThreadLog {
   /// Also closes the regions that an exception or a longjmp has left open.
   void leave_to(Depth depth) noexcept;
   /// A brief visit to the OpenMP runtime. Without `begin_visit` it takes no time.
-  void begin_visit() { visit_begin_ = ticks(); }
+  void begin_visit() { read_if_due(visit_begin_ = ticks()); }
   void end_visit(RegionId region, SiteId site) noexcept;
   /// Where the visits that `count_visit` does not time are being counted.
   struct Tally {
@@ -100,6 +101,9 @@ class ThreadLog {
   }
   Nanos cpu_time_offset = 0;
 
+  /// Has the counters read at the first edge of a burst after `delay`, or sooner.
+  void read_within(Nanos delay) noexcept;
+
   /// Empties the buffer. Not between `open` and `commit`.
   void flush() noexcept;
   /// Adds a row for the recorder's own work since `begin`.
@@ -130,6 +134,13 @@ class ThreadLog {
   void end_row(std::optional<Ticks> begin = {}, std::uint32_t polls = 0);
   void start_tally(RegionId region, Tally& tally) noexcept;
   void tend(Ticks now) noexcept;
+  [[gnu::always_inline]] void read_if_due(Ticks now) {
+    if (now >= reading_due_) [[unlikely]] {
+      read_counters(activity_of(innermost()));
+    }
+  }
+  void read_counters(Activity ended) noexcept;
+  Activity activity_before_latest_row() const;
   void commit_oversized() noexcept;
   void retire(const format::LiveView& rows);
   format::LiveView buffered() const;
@@ -156,6 +167,8 @@ class ThreadLog {
 
   /// `tend` runs after the first call that ends later than this.
   Ticks due_ = 0;
+  Ticks rate_due_ = 0;
+  Ticks reading_due_ = ~Ticks{0};
   /// The rows from `fold_first_` on still take further failed polls, until `fold_until_`.
   std::uint32_t fold_first_ = 0;
   Ticks fold_until_ = 0;

@@ -5,6 +5,7 @@
 
 #include "recorder/core/process_facts.h"
 #include "recorder/core/shield.h"
+#include "recorder/sampling/thread_probe.h"
 
 namespace parallax::recorder {
 namespace {
@@ -66,6 +67,7 @@ void ThreadRows::release(Row& row) {
   row.log.leave_to(is_worker ? 1 : 0);
   process_.definitions.define_region(kIdle);
   if (!is_worker) row.log.enter(kIdle, kUnknownSite);
+  row.log.store().probe().stop();
   const std::lock_guard lock(mutex_);
   update_usage(row);
   row.tid = 0;

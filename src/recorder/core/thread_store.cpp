@@ -5,6 +5,7 @@
 
 #include "format/layout.h"
 #include "format/nesting.h"
+#include "recorder/sampling/thread_probe.h"
 
 namespace parallax::recorder {
 
@@ -12,19 +13,23 @@ using format::Fate;
 using format::LiveBuffer;
 using format::Stop;
 
+constexpr std::size_t kBufferBytes = sizeof(LiveBuffer) + sizeof(format::SampleBuffer);
+
 ThreadStore::ThreadStore(RecordedProcess& process, std::uint32_t thread, Nanos begin)
     : file_(process.file), thread_(thread), kept_(process.kept) {
   const bool may_map = process.may_map;
   const std::string live_path = leftover_path(format::kLiveSuffix);
-  void* memory = may_map ? OutputFile(live_path).map(sizeof(LiveBuffer)) : nullptr;
+  void* memory = may_map ? OutputFile(live_path).map(kBufferBytes) : nullptr;
   mapped_ = memory != nullptr;
   if (!mapped_) {
     if (may_map) ::unlink(live_path.c_str());
-    memory = ::mmap(nullptr, sizeof(LiveBuffer), PROT_READ | PROT_WRITE,
-                    MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    memory =
+        ::mmap(nullptr, kBufferBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (memory == MAP_FAILED) throw std::bad_alloc();
   }
   buffer_ = static_cast<LiveBuffer*>(memory);
+  probe_ = std::make_unique<ThreadProbe>(process, thread,
+                                         *reinterpret_cast<format::SampleBuffer*>(buffer_ + 1));
   buffer_->version = format::kVersion;
   buffer_->fate = Fate::last_seen;
   buffer_->thread = thread;
@@ -35,7 +40,7 @@ ThreadStore::ThreadStore(RecordedProcess& process, std::uint32_t thread, Nanos b
 }
 
 ThreadStore::~ThreadStore() {
-  ::munmap(buffer_, sizeof(LiveBuffer));
+  ::munmap(buffer_, kBufferBytes);
 }
 
 std::string ThreadStore::leftover_path(std::string_view suffix) const {
@@ -64,6 +69,7 @@ void ThreadStore::retire(const format::LiveView& rows) {
     append_chunk(format::encode_calls(chunk_, thread_, columns_));
   }
   buffer_->progress.store(emptied, std::memory_order_release);
+  if (probe_->should_write()) probe_->write(columns_);
 }
 
 void ThreadStore::append_chunk(const format::Frame& chunk) {
@@ -98,8 +104,10 @@ void ThreadStore::save() {
   refresh_rate();
   const std::lock_guard lock(mutex_);
   if (mapped_ || closed_) return;
+  if (probe_->should_write()) probe_->write(columns_);
   format::FrameSequence sequence;
   std::string bytes;
+  for (const format::Frame& frame : probe_->snapshot(columns_)) sequence.append(frame, bytes);
   const bool finalized = buffer_->milestones.finalize_begin != 0;
   for (const format::Frame& frame : snapshot(finalized ? Fate::last_seen : Fate::saved)) {
     sequence.append(frame, bytes);
@@ -122,6 +130,7 @@ void ThreadStore::close() {
   const std::lock_guard lock(mutex_);
   if (closed_) return;
   closed_ = true;
+  probe_->close(columns_);
   std::vector<format::Frame> frames = snapshot(Fate::ended);
   const format::FrameHeader& first = frames.front().header;
   if (frames.size() > 1 && buffer_->stop == Stop::none && kept_.keeps({first.begin, first.end})) {

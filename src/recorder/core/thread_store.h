@@ -8,6 +8,8 @@
 
 namespace parallax::recorder {
 
+class ThreadProbe;
+
 class ThreadStore {
  public:
   /// Maps the buffer to a file if that is safe. Chunks that are not to be kept are only counted.
@@ -16,6 +18,7 @@ class ThreadStore {
   ~ThreadStore();
 
   format::LiveBuffer& buffer() { return *buffer_; }
+  ThreadProbe& probe() { return *probe_; }
   bool survives_a_kill() const { return mapped_; }
 
   /// Writes `rows` as a chunk, adds them to the totals and empties the buffer. Only the buffer's
@@ -50,6 +53,7 @@ class ThreadStore {
   const KeptTime& kept_;
   format::LiveBuffer* buffer_ = nullptr;
   bool mapped_ = false;
+  std::unique_ptr<ThreadProbe> probe_;
 
   std::mutex mutex_;
   bool closed_ = false;

@@ -1,0 +1,40 @@
+// Finds the executable or library at an address, in a signal handler. It asks the kernel, because
+// the interrupted code may hold the loader's lock or be changing its lists.
+#pragma once
+
+#include "format/sample_buffer.h"
+#include "recorder/sampling/memory.h"
+
+namespace parallax::recorder {
+
+/// One for each thread. It writes the modules that it meets into the thread's buffer.
+class CodeMap {
+ public:
+  explicit CodeMap(format::SampleBuffer& buffer) : buffer_(buffer) {}
+
+  struct Code {
+    std::uintptr_t begin = 0;
+    std::uintptr_t end = 0;
+    std::uintptr_t bias = 0;
+    std::uintptr_t frame_index = 0;  ///< its .eh_frame_hdr, or 0
+    std::uint32_t module = 0;        ///< 0 for generated code
+    bool is_executable = false;
+  };
+
+  /// Null if `address` is not code. Valid until the next call.
+  const Code* find(std::uintptr_t address, CheckedMemory& memory);
+  /// The same, among the code that `find` has met.
+  const Code* find_known(std::uintptr_t address) const;
+  void forget() { count_ = 0; }
+
+ private:
+  const Code* known_mapping(std::uintptr_t address) const;
+  void describe(Code& code, std::uintptr_t header, std::string_view path, CheckedMemory& memory);
+  std::uint32_t module_number(std::string_view path, std::string_view build_id);
+
+  format::SampleBuffer& buffer_;
+  std::array<Code, 128> known_;
+  std::size_t count_ = 0;
+};
+
+}  // namespace parallax::recorder
