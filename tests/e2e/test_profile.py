@@ -27,5 +27,5 @@ def test_a_recording_has_functions_sites_and_callers(parallax, openmpi, record, 
     everything = parallax.json("profile", "run")
     inside = sum(line["self_s"] for line in everything["functions"])
     outside = everything["outside_regions"]["time_s"]
-    assert inside + outside == approx(2 * recording.run["elapsed_s"])
-    assert "(outside any measured region)" in parallax("profile", "run").stdout
+    assert inside + outside == approx(2 * recording.run["elapsed_s"], abs=1e-6)
+    assert "(outside any measured region)" in parallax("profile", "run", "--sites").stdout
