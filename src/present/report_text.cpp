@@ -152,6 +152,7 @@ std::string memory_text(const Report& report) {
 
 std::string cost_text(const Report& report) {
   if (!report.cost) return "unknown";
+  if (report.cost->calls == 0) return bytes_text(report.run->bytes) + " on disk";
   return fmt::format("about {} of the time ({}{}) for {}; {} on disk",
                      percent_text(report.cost->share), duration_text(report.cost->per_rank),
                      report.uses_mpi ? " a rank" : "", count_text(report.cost->calls, "call"),

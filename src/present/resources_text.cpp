@@ -53,8 +53,8 @@ std::string memory_curve_text(const std::vector<Resources::MemoryCurve>& curves)
     picture +=
         latest ? kLevels[static_cast<std::size_t>(7 * ratio(*latest, peak_of(*curve)))] : " ";
   }
-  return fmt::format("{} from {} to {} on rank {}", picture, bytes_text(*first),
-                     bytes_text(*latest), curve - curves.begin());
+  return fmt::format("{} from {} to {}{}", picture, bytes_text(*first), bytes_text(*latest),
+                     curves.size() > 1 ? fmt::format(" on rank {}", curve - curves.begin()) : "");
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ def test_the_planted_cause_comes_first_at_its_line(
     finding = undisturbed("--", compile_program(compiler, "-fopenmp", source))["findings"][0]
     assert finding["kind"] == CAUSES[source.stem], finding["text"]
     line = marked_line(source, "! reported" if compiler == "gfortran" else "/* reported */")
-    assert f"{name}:{line}" in finding["text"].split(". ")[0]
+    assert finding["line"] == line
     assert finding["file"].endswith(name)
 
 
