@@ -135,6 +135,23 @@ void find_culprits(const Series& series, const Comparison& comparison, ComparedC
                            [](const Culprit& each) { return std::abs(each.lost); });
 }
 
+/// A region's part in the difference. Its gains do not excuse its losses, and in a change they
+/// count.
+double guilt_of(const ComparedRegion& region, const Comparison& comparison) {
+  const auto weight = [&](double lost) {
+    return comparison.scaling.scaling == Scaling::change
+               ? std::abs(lost)
+               : std::max(0.0, comparison.direction() * lost);
+  };
+  double computing = 0;
+  double guilt = 0;
+  for (std::size_t kind = 0; kind < kLossKindCount; ++kind) {
+    const double lost = region.lost.times[kind];
+    is_computing(static_cast<LossKind>(kind)) ? computing += lost : guilt += weight(lost);
+  }
+  return guilt + weight(computing);
+}
+
 void rank_regions(Comparison& comparison) {
   const Column& last = comparison.columns.back();
   const double difference = std::abs(*comparison.lost);
@@ -144,10 +161,7 @@ void rank_regions(Comparison& comparison) {
     region.lost.add(after.losses);
     region.lost.add(before.losses, -last.ideal_share);
     const double ideal = before.work.time() * comparison.first_weight();
-    // Code that scales better than the ideal is innocent, but a change in either direction counts.
-    const double part = comparison.scaling.scaling == Scaling::change
-                            ? std::abs(region.lost.sum())
-                            : comparison.direction() * region.lost.sum();
+    const double part = guilt_of(region, comparison);
     region.innocent =
         ideal > 0.02 * last.elapsed.mean && part < 0.1 * difference && part < 0.15 * ideal;
   }

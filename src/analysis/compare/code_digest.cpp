@@ -25,6 +25,7 @@ RegionDigest digest_between(const Run& run, RegionKind kind, const CodeRegion& r
       anchor_of(run, region.from),
       anchor_of(run, region.to),
       static_cast<double>(region.count)};
+  if (region.from.call) digest.follows = place_text(run, region.from);
   digest.before_mpi = region.to.call && run.regions[*region.to.call].role == MpiRole::init;
   if (kind == RegionKind::serial) {
     const SourceLocation end = location_of(run, region.to);
@@ -35,7 +36,7 @@ RegionDigest digest_between(const Run& run, RegionKind kind, const CodeRegion& r
   const std::optional<HotSpot>& spot = region.hot_spot;
   if (spot && spot->is_conclusive() && spot->location.line != 0) {
     digest.location = spot->location;
-    digest.text = site_text({spot->location}) + ", before " + place_text(run, region.to);
+    digest.text = site_text({spot->location}) + " [" + digest.label + "]";
     digest.label = spot->location.function + ": " + digest.label;
   }
   return digest;

@@ -60,6 +60,9 @@ void add_run(const RunDigest& run, const std::vector<std::size_t>& groups, std::
 }  // namespace
 
 void tabulate_regions(const Series& series, Comparison& comparison) {
+  // Against a profile, every region would seem to have come or gone.
+  if (series.front()->runs.front().regions.empty() || series.back()->runs.front().regions.empty())
+    return;
   std::vector<const RunDigest*> runs;
   std::vector<std::size_t> columns;
   for (std::size_t column = 0; column < series.size(); ++column) {
@@ -75,16 +78,30 @@ void tabulate_regions(const Series& series, Comparison& comparison) {
     add_run(*runs[index], groups.of[index], columns[index],
             ratio(1, std::ranges::count(columns, columns[index])), comparison.regions);
   }
+  std::map<std::string, int> uses;
+  for (const ComparedRegion& region : comparison.regions) ++uses[region.text];
+  for (ComparedRegion& region : comparison.regions) {
+    if (uses[region.text] > 1 && !region.follows.empty())
+      region.text += ", after " + region.follows;
+  }
 }
 
 void tabulate_functions(const Series& series, Comparison& comparison) {
+  // Samples find other functions than timers do.
+  const auto method = [](const Setup* setup) {
+    const RunDigest& run = setup->runs.front();
+    return std::pair(run.sampled,
+                     std::ranges::all_of(run.functions, &FunctionDigest::communicates));
+  };
+  const bool measured_alike = method(series.front()) == method(series.back());
   std::map<std::string, ComparedFunction> by_name;
   for (std::size_t column = 0; column < series.size(); ++column) {
     const std::vector<const RunDigest*> runs = series[column]->central_runs();
     const double weight = ratio(1, runs.size());
     for (const RunDigest* run : runs) {
-      comparison.sampled |= run->sampled;
+      comparison.sampled |= run->sampled && measured_alike;
       for (const FunctionDigest& each : run->functions) {
+        if (!measured_alike && !each.communicates) continue;
         ComparedFunction& function = by_name[each.function.function];
         function.function = each.function;
         function.communicates = each.communicates;

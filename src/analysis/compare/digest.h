@@ -24,6 +24,7 @@ struct RegionName {
   std::string text;   ///< for a sentence
   std::string label;  ///< for a table
   SourceLocation location;
+  std::string follows;      ///< the call before it, in words
   bool before_mpi = false;  ///< it ends in MPI_Init
 };
 

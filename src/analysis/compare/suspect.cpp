@@ -81,7 +81,8 @@ Suspect examine(const std::string& pattern, const Comparison& comparison) {
         comparison.sampled
             ? "No sample fell in a function of that name: it takes next to no time, or is named "
               "otherwise. parallax profile lists the functions."
-            : "Cannot tell: the runs have no samples, and name no such function or region.";
+            : "Cannot tell: the runs do not both have samples, and name no such function or "
+              "region.";
     return suspect;
   }
   const Column& first = comparison.columns.front();
