@@ -20,7 +20,8 @@ std::optional<double> parse_percent(const char* option, std::string_view text, d
   const std::string_view unit(end, text.end());
   const bool clear =
       unit == "%" || unit == " %" || (unit.empty() && (percent >= 1 || percent == 0));
-  if (!clear || !(percent >= 0 && percent < below))
+  const bool in_range = percent >= 0 && percent < below;
+  if (!clear || !in_range)
     throw UsageError(
         fmt::format("{} takes a percentage such as 5% or 0.5%, not '{}'", option, text));
   return percent / 100;

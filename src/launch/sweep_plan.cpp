@@ -112,7 +112,8 @@ std::vector<Axis> axes_of(const SweepRequest& request, const Words& pattern) {
   }
   for (const std::string& other : request.others) {
     const auto [name, list] = parse_parameter(other);
-    if (Axis{name}.is_layout()) throw UsageError("use --" + name + " instead of --set " + other);
+    if (Axis{name}.is_layout())
+      throw UsageError(fmt::format("use --{} instead of --set {}", name, other));
     if (std::ranges::count(axes, name, &Axis::name) != 0)
       throw UsageError(name + " is given twice");
     axes.push_back(parse_axis(name, list));

@@ -70,23 +70,26 @@ bool explained_by_other_work(const Series& pair, const CheckedMetric& elapsed) {
 }
 
 std::string check_verdict(const Check& check) {
-  const CheckedSetup* setup = nullptr;
-  const CheckedMetric* worst = nullptr;
+  const CheckedSetup* setup = &check.setups.front();
+  const CheckedMetric* worst = &setup->metrics.front();
   for (const CheckedSetup& each : check.setups) {
     for (const CheckedMetric& metric : each.metrics) {
-      if (worst != nullptr && std::pair(metric.outcome, metric.worsening - metric.limit) <=
-                                  std::pair(worst->outcome, worst->worsening - worst->limit))
+      if (std::pair(metric.outcome, metric.worsening - metric.limit) <=
+          std::pair(worst->outcome, worst->worsening - worst->limit))
         continue;
       setup = &each;
       worst = &metric;
     }
   }
   constexpr std::array kSubjects{"the time", "the peak memory", "the parallel efficiency"};
-  const std::string what = fmt::format(
-      "{}{} is {} {}", kSubjects[static_cast<std::size_t>(worst->metric)],
-      check.setups.size() > 1 ? " on " + setup->label : "",
-      percent_text(std::abs(worst->worsening)), worst->worsening > 0 ? "worse" : "better");
-  const std::string limit = percent_text(worst->limit);
+  const std::string how = std::abs(worst->worsening) < 5e-4
+                              ? "the same"
+                              : percent_text(std::abs(worst->worsening)) +
+                                    (worst->worsening > 0 ? " worse" : " better");
+  const std::string what =
+      fmt::format("{}{} is {}", kSubjects[static_cast<std::size_t>(worst->metric)],
+                  check.setups.size() > 1 ? " on " + setup->label : "", how);
+  const std::string limit = fmt::format("{:g}%", 100 * worst->limit);
   if (check.outcome == Outcome::regressed)
     return fmt::format("Regression: {}, and the limit is {}.", what, limit);
   if (check.outcome != Outcome::too_noisy) return fmt::format("No regression: {}.", what);

@@ -8,7 +8,7 @@ namespace {
 
 Setting setting_of(const Report& report) {
   const Run& run = *report.run;
-  Setting setting{run.ranks(), report.threads};
+  Setting setting{.ranks = run.ranks(), .threads = report.threads, .uses_mpi = report.uses_mpi};
   // An imported trace is named after its file.
   if (run.recording.source == "Parallax")
     setting.program = Path(run.worlds.front().program).filename();

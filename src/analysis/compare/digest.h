@@ -74,6 +74,7 @@ struct Setting {
   std::optional<std::vector<std::string>> arguments;
   /// As recorded, but for those that `ranks` and `threads` tell.
   std::vector<std::pair<std::string, std::string>> parameters;
+  bool uses_mpi = true;
   auto operator<=>(const Setting&) const = default;
 };
 

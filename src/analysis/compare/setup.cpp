@@ -94,7 +94,7 @@ std::vector<Series> split_series(const std::vector<std::vector<Setup>>& named) {
 
 std::string layout_text(const Setting& setting) {
   const auto ranks = static_cast<std::size_t>(setting.ranks);
-  if (setting.threads <= ranks) return count_text(ranks, "rank");
+  if (setting.threads <= ranks && setting.uses_mpi) return count_text(ranks, "rank");
   if (ranks == 1) return count_text(setting.threads, "thread");
   return setting.threads % ranks == 0
              ? fmt::format("{} ranks x {} threads", ranks, setting.threads / ranks)

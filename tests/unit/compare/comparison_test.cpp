@@ -141,8 +141,9 @@ TEST(Compare, CodeThatAnExtraCallCutsInTwoIsStillOneRegion) {
 }
 
 TEST(Compare, RepeatsCallASmallDifferenceNoise) {
-  const auto repeats = [](std::vector<double> times) {
+  const auto repeats = [](const std::vector<double>& times) {
     std::vector<RunDigest> runs;
+    runs.reserve(times.size());
     for (const double time : times)
       runs.push_back(digest_of(1, [time](test::Simulation& job) { phase(job, 10, time); }));
     return group_repeats(runs).front();

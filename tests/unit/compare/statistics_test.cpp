@@ -44,7 +44,7 @@ TEST(Statistics, OneSlowRunInFiveMovesNothing) {
 
 TEST(Statistics, IntervalsHoldTheTrueRatio) {
   for (const auto& [first, second] : {std::pair(1, 4), {3, 3}, {5, 10}, {20, 20}}) {
-    std::mt19937 random(1);
+    std::mt19937 random(first);
     int held = 0;
     for (int trial = 0; trial < 1000; ++trial) {
       const Estimate before = estimate(timings(random, first, 1, 0.05));
