@@ -131,7 +131,7 @@ program etch
   call MPI_Comm_size(MPI_COMM_WORLD, ranks)
   n = number(2, 1024)
   call set_up()
-  do step = 1, number(1, 8)
+  do step = 1, number(1, 4)
     call advance(step)
   end do
   etched = count(u(:, max(first, mask + 1):last) > 0)

@@ -66,9 +66,24 @@ std::optional<Charge> charge_regions(const Comparison& comparison, Suspect& susp
   return suspect.matches.empty() ? std::nullopt : std::optional(charge);
 }
 
-}  // namespace
+/// Samples fall only in code that runs, so they cannot clear a function that sleeps or reads files.
+std::string unsampled_text(const Comparison& comparison) {
+  if (!comparison.sampled || !comparison.why_no_causes.empty()) return "";
+  const auto on_core = [](const Column& column) {
+    return column.useful->time() * column.share_on_core;
+  };
+  double unseen = on_core(comparison.columns.back()) * comparison.last_weight() -
+                  on_core(comparison.columns.front()) * comparison.first_weight();
+  for (const ComparedFunction& function : comparison.functions)
+    unseen -= function.communicates ? 0 : function.lost;
+  if (ratio(unseen, *comparison.lost) < 0.25) return "";
+  return fmt::format(
+      " But {} of the difference is in time that samples do not see, such as sleeping or "
+      "waiting for files, and could be in any function.",
+      seconds_text(std::abs(unseen)));
+}
 
-Suspect examine(const std::string& pattern, const Comparison& comparison) {
+Suspect weigh(const std::string& pattern, const Comparison& comparison) {
   Suspect suspect{pattern};
   if (!comparison.lost) {
     suspect.answer = "Cannot tell: " + comparison.why_no_causes + ".";
@@ -111,6 +126,15 @@ Suspect examine(const std::string& pattern, const Comparison& comparison) {
       share <= 0 ? fmt::format("none of the {} {}", whole, verb)
                  : fmt::format("{} of the {} {}, or {}", seconds_text(std::abs(*suspect.lost)),
                                whole, verb, percent_text(share)));
+  return suspect;
+}
+
+}  // namespace
+
+Suspect examine(const std::string& pattern, const Comparison& comparison) {
+  Suspect suspect = weigh(pattern, comparison);
+  if (suspect.share < 0.5 && !comparison.within_noise())
+    suspect.answer += unsampled_text(comparison);
   return suspect;
 }
 
