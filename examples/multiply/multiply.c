@@ -10,7 +10,7 @@
 #include <mpi.h>
 #endif
 
-enum { kSmallestHalf = 128 };
+enum { kSmallestHalf = 256 };
 
 typedef struct {
   double* data;
@@ -102,7 +102,7 @@ static double checksum(Block block, size_t first_row) {
 }
 
 int main(int argc, char** argv) {
-  const long n = argc > 2 ? atol(argv[2]) : 1536;
+  const long n = argc > 2 ? atol(argv[2]) : 2048;
   if (argc < 2 || n < 1 || (strcmp(argv[1], "loops") != 0 && strcmp(argv[1], "strassen") != 0)) {
     fputs("usage: multiply loops|strassen [N]\n", stderr);
     return 2;

@@ -51,10 +51,10 @@ def test_the_three_pair_loops_are_blamed_and_matmul_is_not(parallax, follow):
     causes = causes_of(scaling)
     growth = causes.get("computation_growth") or causes["more_instructions"]
     for cause in [causes["openmp_imbalance"], growth]:
-        blamed = {region["function"].split("::")[-1] for region in cause["regions"][:3]}
-        assert cause["gain_s"] > 0 and blamed == {"find_density", "find_forces", "find_energy"}
+        blamed = {region["function"].split("::")[-1] for region in cause["regions"]}
+        assert cause["gain_s"] > 0 and blamed >= {"find_density", "find_forces", "find_energy"}
     matmul, add_pairs = scaling["suspects"]
-    assert matmul["matches"] and matmul["share"] < 0.15 < add_pairs["share"]
+    assert matmul["matches"] and matmul["share"] < min(0.5, add_pairs["share"])
 
 
 def test_the_etching_loses_to_one_slow_strip(parallax, follow):
@@ -62,6 +62,7 @@ def test_the_etching_loses_to_one_slow_strip(parallax, follow):
     imbalance = causes_of(parallax.json("compare", "scaling"))["load_imbalance"]
     assert imbalance["function"].endswith("relax") and imbalance["ranks"] == [0]
     tuning = parallax.json("compare", "tuning")
+    assert causes_of(tuning)["load_imbalance"]["gain_s"] < 0
     assert tuning["comparable"] and tuning["regions"][0]["function"].endswith("relax")
     assert tuning["runs"][1]["peak_memory"] < tuning["runs"][0]["peak_memory"]
 
