@@ -134,10 +134,9 @@ CounterTotals count_useful(const Run& run, Span window, std::vector<CounterTotal
   if (!run.unrecorded.timeline) return count_bursts(run, window, by_thread);
   CounterAmounts stored;
   const CounterTypes types = counter_types(run);
-  for (std::size_t index = 0; index < static_cast<std::size_t>(Counter::cpu_time); ++index) {
-    if (types[index] == nullptr) continue;
-    if (const auto count = count_stored(run, types[index]->meaning))
-      stored.amounts[index] = {*count, 1};
+  for (std::size_t index = 0; index < kCounterCount; ++index) {
+    if (types[index] == nullptr || source_of(Counter(index)) == CounterSource::kernel) continue;
+    if (const auto count = count_stored(run, *types[index])) stored.amounts[index] = {*count, 1};
   }
   return CounterTotals::of(stored, 0);
 }

@@ -4,11 +4,8 @@
 
 namespace parallax {
 
-std::optional<std::uint64_t> count_stored(const Run& run, format::Meaning counter) {
-  const auto type = std::ranges::find(run.event_types, counter, &EventType::meaning);
-  if (type == run.event_types.end() || !run.complete || !run.unrecorded.useful_time.empty()) {
-    return std::nullopt;
-  }
+std::optional<std::uint64_t> count_stored(const Run& run, const EventType& counter) {
+  if (!run.complete || !run.unrecorded.useful_time.empty()) return std::nullopt;
   ChunkReader reader(run);
   ProfileChunk chunk;
   std::uint64_t sum = 0;
@@ -16,7 +13,7 @@ std::optional<std::uint64_t> count_stored(const Run& run, format::Meaning counte
     if (!thread.is_cpu) continue;
     const bool found = std::ranges::any_of(thread.profiles, [&](const ChunkRef& ref) {
       reader.read(thread, ref, chunk);
-      return chunk.metric == type->name && !chunk.sampled;
+      return chunk.metric == counter.name && !chunk.sampled;
     });
     if (!found) return std::nullopt;
     for (const PathRow& row : chunk.functions.empty() ? chunk.paths : chunk.functions) {

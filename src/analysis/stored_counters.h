@@ -7,6 +7,6 @@ namespace parallax {
 
 /// The counter's sum over all functions that compute, on all threads on processors. Unknown if a
 /// thread lacks it, or if computing cannot be told from waiting.
-std::optional<std::uint64_t> count_stored(const Run& run, format::Meaning counter);
+std::optional<std::uint64_t> count_stored(const Run& run, const EventType& counter);
 
 }  // namespace parallax

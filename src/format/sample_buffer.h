@@ -4,6 +4,7 @@
 
 #include <array>
 #include <atomic>
+#include <cstddef>
 
 #include "format/records.h"
 #include "format/sample_chunk.h"
@@ -50,6 +51,8 @@ struct SampleBuffer {
   Table timed;
   Table summed;
 };
+
+static_assert(offsetof(SampleBuffer, timed) == 464'968 && sizeof(SampleBuffer::Table) == 1'048'584);
 
 /// Samples whose sites and modules are numbered from 1, by their places here.
 struct LooseSamples {

@@ -122,8 +122,11 @@ void* release_python_lock() {
 }  // namespace
 
 bool is_in_mpi4py(std::uintptr_t address) {
-  static const bool has_python = python.find();
-  ::dlerror();
+  static const bool has_python = [] {
+    const bool found = python.find();
+    ::dlerror();
+    return found;
+  }();
   Dl_info place{};
   link_map* module = nullptr;
   if (!has_python ||

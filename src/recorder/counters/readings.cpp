@@ -46,9 +46,10 @@ void Readings::start(Nanos now) {
   counter_gap_ = std::max(kLeastGap, kGapPerCost * cost);
   accounts_ = {};
   accounts_ = read_accounts();
-  accounts_read_ = last_edge_ = now;
+  last_edge_ = now;
   if (born_ != 0) return;
-  born_ = now;
+  born_ = accounts_read_ = counters_read_ = now;
+  written_ = counted_;
   // The thread's life may have begun long before its counters did.
   for (std::size_t index = 0; index < perf.size(); ++index) add(now, perf.type(index).id, 0);
 }
@@ -75,26 +76,40 @@ Nanos Readings::read(Occasion occasion, Nanos now, Activity ended, bool is_kept)
                       buffer_.value_count + needed <= buffer_.values.size();
   if (writes) write_file_time();
   if (perf.size() != 0 && (accounts_are_due || now >= counters_due_)) {
-    read_counters(now, ended, writes);
+    read_counters(now, ended);
+    if (writes) write_counters();
   }
   if (accounts_are_due) {
     accounts_read_ = now;
     was_kept_ = is_kept;
-    if (writes || occasion == Occasion::end) update_accounts();
-    if (writes) write_accounts(now);
+    update_accounts();
+    if (writes) write_accounts();
     if (writes) write_memory(now, is_milestone);
   }
   return std::min(accounts_read_ + accounts_gap, perf.size() == 0 ? kNever : counters_due_);
 }
 
-void Readings::read_counters(Nanos now, Activity ended, bool writes) {
-  const Counts& counts = perf.read();
+void Readings::write_rest() {
+  write_file_time();
+  if (counted_ != written_) write_counters();
+  if (!accounts_are_written_) write_accounts();
+}
+
+void Readings::write_counters() {
   for (std::size_t index = 0; index < perf.size(); ++index) {
-    if (ended == Activity::compute) useful_[index] += counts[index] - counted_[index];
-    if (!writes || !perf.is_whole(index)) continue;
-    add(now, perf.type(index).id, counts[index] - std::exchange(written_[index], counts[index]));
+    if (!perf.is_whole(index)) continue;
+    add(counters_read_, perf.type(index).id, counted_[index] - written_[index]);
+  }
+  written_ = counted_;
+}
+
+void Readings::read_counters(Nanos now, Activity ended) {
+  const Counts& counts = perf.read();
+  for (std::size_t index = 0; ended == Activity::compute && index < perf.size(); ++index) {
+    useful_[index] += counts[index] - counted_[index];
   }
   counted_ = counts;
+  counters_read_ = now;
   // A fixed gap could fall into step with a loop, and end in the same activity each time.
   counters_due_ = now + counter_gap_ / 2 + static_cast<Nanos>(mix(now, 0) >> 1) % counter_gap_;
 }
@@ -117,6 +132,7 @@ Readings::Accounts Readings::read_accounts() const {
 
 void Readings::update_accounts() {
   const Accounts before = std::exchange(accounts_, read_accounts());
+  accounts_are_written_ = false;
   unwritten_.cpu_time += accounts_.cpu_time - before.cpu_time;
   unwritten_.page_faults += accounts_.page_faults - before.page_faults;
   unwritten_.disk_faults += accounts_.disk_faults - before.disk_faults;
@@ -126,11 +142,13 @@ void Readings::update_accounts() {
   }
 }
 
-void Readings::write_accounts(Nanos now) {
+void Readings::write_accounts() {
+  const Nanos now = accounts_read_;
+  accounts_are_written_ = true;
   const Accounts gained = std::exchange(unwritten_, {});
   add(now, event_id(Meaning::cpu_time), gained.cpu_time);
   if (gained.cpu_wait) add(now, event_id(Meaning::cpu_wait), *gained.cpu_wait);
-  add(now, event_id(Meaning::file_time), 0);
+  if (file_time_end_ < now) add(now, event_id(Meaning::file_time), 0);
   add(now, event_id(Meaning::page_faults), gained.page_faults);
   add(now, event_id(Meaning::disk_faults), gained.disk_faults);
   add(now, event_id(Meaning::context_switches), gained.switches);

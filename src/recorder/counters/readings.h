@@ -23,6 +23,9 @@ class Readings {
   /// Reads what is due. `ended` is what the thread was doing. Returns when to come back.
   Nanos read(Occasion occasion, Nanos now, Activity ended, bool is_kept);
 
+  /// Writes what was read where the timeline is not kept. Any thread may call it.
+  void write_rest();
+
   /// Returns how soon an edge should be read.
   Nanos add_file_time(Span span, bool is_kept);
   /// Drops the row if there is no room.
@@ -45,9 +48,10 @@ class Readings {
   };
 
   Accounts read_accounts() const;
-  void read_counters(Nanos now, Activity ended, bool writes);
+  void read_counters(Nanos now, Activity ended);
+  void write_counters();
   void update_accounts();
-  void write_accounts(Nanos now);
+  void write_accounts();
   void write_file_time();
   void write_memory(Nanos now, bool is_milestone);
 
@@ -58,10 +62,12 @@ class Readings {
   bool was_kept_ = false;
 
   Nanos counter_gap_ = 0;
+  Nanos counters_read_ = 0;
   Nanos counters_due_ = 0;
   Counts counted_{}, written_{}, useful_{};
 
   Nanos accounts_read_ = 0;
+  bool accounts_are_written_ = true;
   Accounts accounts_;
   Accounts unwritten_;  ///< gained since the last row, perhaps by several threads
 

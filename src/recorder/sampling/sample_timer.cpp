@@ -13,6 +13,7 @@ using Action = struct sigaction;
 
 constexpr std::size_t kSignalStackSize = 256 << 10;
 constexpr std::size_t kGuardSize = 64 << 10;
+constexpr const char* kStackIsSmall = "the program's signal stack is too small";
 constexpr const char* kSignalIsTaken = "the program blocks SIGURG for its own use";
 
 __thread SampleTimer* own_timer [[gnu::tls_model("initial-exec")]];
@@ -185,7 +186,7 @@ void SampleTimer::on_signal(int /*signal*/, siginfo_t* info, void* context) {
   call_on_stack(timer->owner_, context, timer->handler_, timer->stack_ - kGuardSize);
 }
 
-const char* SampleTimer::start(Nanos period) {
+const char* SampleTimer::start() {
   SignalSharing::install();
   if (::sigismember(program_mask, kSampleSignal) == 1 && !blocks_everything(*program_mask)) {
     SignalSharing::give_way();
@@ -208,7 +209,7 @@ const char* SampleTimer::start(Nanos period) {
   }
   stack_t present{};
   SignalSharing::real_sigaltstack(nullptr, &present);
-  if (is_too_small(present)) return "the program's signal stack is too small";
+  if (is_too_small(present)) return kStackIsSmall;
   const stack_t own{.ss_sp = stack_, .ss_size = kSignalStackSize};
   if ((present.ss_flags & SS_DISABLE) != 0) SignalSharing::real_sigaltstack(&own, nullptr);
 
@@ -223,13 +224,14 @@ const char* SampleTimer::start(Nanos period) {
   timer_ = timer;
   own_timer = this;
   ::sigdelset(program_mask, kSampleSignal);
-  set_period(period);
   return nullptr;
 }
 
-void SampleTimer::set_period(Nanos period) {
-  const timespec length{period / 1'000'000'000, period % 1'000'000'000};
-  const itimerspec setting{length, length};
+void SampleTimer::set(Nanos first, Nanos period) {
+  const auto split = [](Nanos time) {
+    return timespec{time / 1'000'000'000, time % 1'000'000'000};
+  };
+  const itimerspec setting{split(period), split(first)};
   ::syscall(SYS_timer_settime, timer_.load(), 0, &setting, nullptr);
 }
 
@@ -242,7 +244,7 @@ void SampleTimer::stop() {
 
 const char* SampleTimer::why_stopped() const {
   if (!was_stopped_) return nullptr;
-  return SignalSharing::has_given_way ? kSignalIsTaken : "the program's signal stack is too small";
+  return SignalSharing::has_given_way ? kSignalIsTaken : kStackIsSmall;
 }
 
 void SampleTimer::release() {

@@ -24,8 +24,9 @@ class SampleTimer {
   SampleTimer(const SampleTimer&) = delete;
 
   /// For the calling thread, which must be shielded. Returns why it failed, as a clause, or null.
-  const char* start(Nanos period);
-  void set_period(Nanos period);
+  const char* start();
+  void set(Nanos first, Nanos period);
+  bool is_running() const { return timer_ >= 0; }
   /// If it had to give way to the program since, the reason as a clause.
   const char* why_stopped() const;
   /// The calling thread ends.

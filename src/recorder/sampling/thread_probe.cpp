@@ -18,7 +18,14 @@ Nanos period_after(Nanos cpu_time, std::uint32_t rate) {
 
 /// A signal that comes while the recorder works is delivered when its shield lets go.
 bool is_leaving_shield(const Registers& registers) {
-  return reinterpret_cast<std::uintptr_t>(program_mask) - registers.stack() < 1024;
+  return reinterpret_cast<std::uintptr_t>(program_mask) - registers.stack() < 4096;
+}
+
+void add_to(EventSummary& sum, double value) {
+  sum.least = sum.count == 0 ? value : std::min(sum.least, value);
+  sum.most = sum.count == 0 ? value : std::max(sum.most, value);
+  sum.mean += (value - sum.mean) / static_cast<double>(++sum.count);
+  sum.sum_of_squares += value * value;
 }
 
 }  // namespace
@@ -72,13 +79,16 @@ void ThreadProbe::start(ThreadLog& log) {
     buffer_.counters[index] = readings_.perf.is_whole(index) ? readings_.perf.type(index).id : 0;
   }
   if (process_.settings.sample_rate == 0) return;
-  sampled_until_ = clock_now(CLOCK_THREAD_CPUTIME_ID);
+  sampled_until_ = clock_now(CLOCK_THREAD_CPUTIME_ID) - left_unsampled_;
   period_ = period_after(sampled_time_, process_.settings.sample_rate);
-  tell_why_unsampled(timer_.start(period_));
+  const char* failure = timer_.start();
+  if (failure == nullptr) timer_.set(std::max<Nanos>(1, period_ - left_unsampled_), period_);
+  tell_why_unsampled(failure);
 }
 
 void ThreadProbe::stop() {
   tell_why_unsampled(timer_.why_stopped());
+  left_unsampled_ = timer_.is_running() ? clock_now(CLOCK_THREAD_CPUTIME_ID) - sampled_until_ : 0;
   timer_.release();
   const Turn turn(*this, Turn::kSome);
   if (turn && is_running_) {
@@ -107,6 +117,9 @@ void ThreadProbe::take_sample(const ucontext_t& context) {
   const Nanos cpu_time = clock_now(CLOCK_THREAD_CPUTIME_ID);
   const bool is_finalizing = log_->milestones().finalize_begin != 0;
   if (!is_finalizing) log_->note_cpu_time(cpu_time);
+  // A kill in a long computation leaves no later sign of life.
+  format::LiveBuffer& live = log_->store().buffer();
+  if (live.fate == format::Fate::last_seen) live.ended_at = now;
   // Without their lowest bits, weights and times take half the space.
   const Nanos weight = (cpu_time - sampled_until_) >> 16 << 16;
   if (weight <= 0) return;
@@ -118,8 +131,9 @@ void ThreadProbe::take_sample(const ucontext_t& context) {
     amounts[index] -= std::exchange(sampled_counts_[index], amounts[index]);
     if (!readings_.perf.is_whole(index)) buffer_.counters[index] = 0;
   }
-  if (const std::uint64_t unloads = unload_count;
-      unloads != std::exchange(unloads_seen_, unloads)) {
+  // The C library also unloads code on its own, and a program can map some where data was.
+  const std::uint64_t unloads = unload_count;
+  if (std::exchange(unloads_seen_, unloads) != unloads || ++sample_count_ % 1024 == 0) {
     unwinder_.forget();
   }
   const Registers registers = registers_of(context);
@@ -135,7 +149,7 @@ void ThreadProbe::take_sample(const ucontext_t& context) {
   if (!is_in_file_call) readings_.read(Occasion::sample, now, activity, is_kept);
 
   const Nanos period = period_after(sampled_time_, process_.settings.sample_rate);
-  if (period != period_) timer_.set_period(period_ = period);
+  if (period != period_) timer_.set(period, period_ = period);
 }
 
 Nanos ThreadProbe::read_at_edge(Activity ended) noexcept {
@@ -181,11 +195,7 @@ void ThreadProbe::add_value(std::string_view name, double value) noexcept {
   if (const Nanos now = clock_now(); keeps(now)) {
     return readings_.add(now, known->second.type, std::bit_cast<std::uint64_t>(value));
   }
-  EventSummary& sum = known->second.unkept;
-  sum.least = sum.count == 0 ? value : std::min(sum.least, value);
-  sum.most = sum.count == 0 ? value : std::max(sum.most, value);
-  sum.mean += (value - sum.mean) / static_cast<double>(++sum.count);
-  sum.sum_of_squares += value * value;
+  add_to(known->second.unkept, value);
 }
 
 format::Frame ThreadProbe::encode(const format::SampleBuffer::Table& table,
@@ -206,11 +216,26 @@ void ThreadProbe::write_timeline(format::ColumnWriter& columns) {
   }
   const std::vector<ValueRow> rows = format::to_values(buffer_);
   if (rows.empty()) return;
-  // After a gap, the next reading would be spread over time that it does not cover.
-  has_lost_values_ =
-      has_lost_values_ || process_.file.append(format::encode_rows(rows, thread_, columns)) != 0;
-  is_over_budget_ |= has_lost_values_;
+  is_over_budget_ =
+      is_over_budget_ || process_.file.append(format::encode_rows(rows, thread_, columns)) != 0;
   buffer_.value_count = 0;
+  if (is_over_budget_) keep_sums(rows);
+}
+
+/// Puts back one row for each counter.
+void ThreadProbe::keep_sums(const std::vector<ValueRow>& rows) {
+  std::map<std::uint64_t, EventSummary*> named;
+  for (auto& [name, value] : values_) named[value.type] = &value.unkept;
+  std::map<std::uint64_t, ValueRow> sums;
+  for (const ValueRow& row : rows) {
+    if (const auto own = named.find(row.type); own != named.end()) {
+      add_to(*own->second, std::bit_cast<double>(row.value));
+    } else if (row.type != event_id(format::Meaning::resident_memory)) {
+      ValueRow& sum = sums[row.type];
+      sum = {row.time, row.type, sum.value + row.value};
+    }
+  }
+  for (const auto& [type, sum] : sums) readings_.add(sum.time, type, sum.value);
 }
 
 void ThreadProbe::write(format::ColumnWriter& columns) {
@@ -250,12 +275,16 @@ void ThreadProbe::close(format::ColumnWriter& columns) {
   if (is_running_ && log_ == thread_log) {
     readings_.read(Occasion::milestone, clock_now(), log_->activity(), false);
   }
+  readings_.write_rest();
   tell_why_unsampled(timer_.why_stopped());
   readings_.perf.tell_of_losses();
   write_timeline(columns);
   // Like the totals of calls, the sums are written even past the size limit.
   if (summed_.size() != 0) process_.file.define(encode(buffer_.summed, columns));
   summed_.clear();
+  if (buffer_.value_count != 0) {
+    process_.file.define(format::encode_rows(format::to_values(buffer_), thread_, columns));
+  }
   write_totals();
 }
 

@@ -48,6 +48,7 @@ class ThreadProbe {
   void tell_why_unsampled(const char* reason);
   void write_timeline(format::ColumnWriter& columns);
   format::Frame encode(const format::SampleBuffer::Table& table, format::ColumnWriter& columns);
+  void keep_sums(const std::vector<ValueRow>& rows);
   void write_totals();
 
   RecordedProcess& process_;
@@ -59,7 +60,6 @@ class ThreadProbe {
   bool is_running_ = false;
   bool is_closed_ = false;
   bool is_over_budget_ = false;
-  bool has_lost_values_ = false;
   bool has_too_many_names_ = false;
   const char* reason_told_ = nullptr;
 
@@ -75,6 +75,8 @@ class ThreadProbe {
   Nanos period_ = 0;
   Nanos sampled_time_ = 0;  ///< of all the threads that have had this row
   Nanos sampled_until_ = 0;
+  Nanos left_unsampled_ = 0;  ///< by the row's last thread: brief ones are sampled as one
+  std::uint32_t sample_count_ = 0;
   Counts sampled_counts_{};
   std::uint64_t unloads_seen_ = 0;
   Unwinder unwinder_{buffer_};

@@ -3,17 +3,38 @@
 namespace parallax::recorder {
 namespace {
 
-bool follows_a_call(std::uintptr_t address, CheckedMemory& memory) {
+constexpr std::uintptr_t kIndirectCall = 0;
+
+/// What the instruction before `address` calls. Nothing if it is no call.
+std::optional<std::uintptr_t> callee_before(std::uintptr_t address, CheckedMemory& memory) {
+  std::int32_t word = 0;
+  if (!memory.read(address - sizeof word, word)) return std::nullopt;
 #if defined(__x86_64__)
-  std::array<std::uint8_t, 7> code;
-  if (!memory.read(address - code.size(), code)) return false;
-  const auto is_indirect = [&](std::size_t length) {
-    return code[7 - length] == 0xFF && (code[8 - length] & 0x38) == 0x10;
-  };
-  return code[2] == 0xE8 || std::ranges::any_of(std::array{2U, 3U, 4U, 6U, 7U}, is_indirect);
+  using Bytes = std::array<std::uint8_t, 7>;
+  Bytes code;
+  if (!memory.read(address - code.size(), code)) return std::nullopt;
+  if (code[2] != 0xE8) {
+    const auto is_call = [&](std::size_t length) {
+      return code[7 - length] == 0xFF && (code[8 - length] & 0x38) == 0x10;
+    };
+    const bool calls = std::ranges::any_of(std::array{2U, 3U, 4U, 6U, 7U}, is_call);
+    return calls ? std::optional(kIndirectCall) : std::nullopt;
+  }
+  std::uintptr_t callee = address + word;
+  // An entry of the PLT jumps through the GOT, perhaps after endbr64 and a prefix.
+  if (!memory.read(callee, code)) return std::nullopt;
+  for (const std::size_t at : {0U, 4U, 5U}) {
+    if (code[at] == 0xFF && code[at + 1] == 0x25 && memory.read(callee + at + 2, word) &&
+        memory.read(callee + at + 6 + word, callee)) {
+      break;
+    }
+  }
+  return callee;
 #else
-  std::uint32_t code = 0;
-  return memory.read(address - sizeof code, code) && (code >> 26 == 0x25 || code >> 16 == 0xD63F);
+  const auto code = static_cast<std::uint32_t>(word);
+  if (code >> 16 == 0xD63F) return kIndirectCall;
+  if (code >> 26 != 0x25) return std::nullopt;
+  return address - sizeof word + (static_cast<std::int32_t>(code << 6) >> 4);
 #endif
 }
 
@@ -64,19 +85,33 @@ Unwinder::End Unwinder::follow(Registers registers, CheckedMemory& memory) {
   return End::too_deep;
 }
 
-/// Kernels written in assembly, as in OpenBLAS, have no rules or wrong ones. Their caller is taken
-/// to be the first return address on the stack from which the rules lead to the stack's start.
+bool Unwinder::could_have_called(std::uintptr_t return_address, const Place& leaf,
+                                 CheckedMemory& memory) {
+  constexpr std::uintptr_t kLongestFunction = 256 << 10;
+  const CodeMap::Code* code = code_.find_known(return_address);
+  const auto callee = code == nullptr ? std::nullopt : callee_before(return_address, memory);
+  if (!callee) return false;
+  if (*callee == kIndirectCall) return leaf.frame.module == 0 || leaf.frame.module == code->module;
+  const Place* start =
+      leaf.address - *callee < kLongestFunction ? place_at(*callee, memory) : nullptr;
+  const auto function = [](const Place& place) { return place.rules ? place.rules->base : 0; };
+  return start != nullptr && function(*start) == function(leaf);
+}
+
+/// Kernels written in assembly, as in OpenBLAS, have no rules or wrong ones. Their caller is the
+/// first return address on the stack that fits, and from which the rules lead to the stack's start.
 bool Unwinder::search_stack(const Registers& innermost, CheckedMemory& memory) {
   constexpr std::uintptr_t kReach = 64 << 10;
+  const Place* found = place_at(innermost.address, memory);
+  if (found == nullptr) return false;
+  const Place leaf = *found;
   int attempts = 8;
   Registers caller = innermost;
   caller.was_interrupted = false;
   for (std::uintptr_t slot = innermost.stack();
        slot - innermost.stack() < kReach && attempts != 0 && memory.read(slot, caller.address);
        slot += sizeof slot) {
-    if (code_.find_known(caller.address) == nullptr || !follows_a_call(caller.address, memory)) {
-      continue;
-    }
+    if (!could_have_called(caller.address, leaf, memory)) continue;
     --attempts;
     caller.values[kStackRegister] = slot + sizeof slot;
     depth_ = 1;

@@ -35,6 +35,7 @@ class Unwinder {
 
   const Place* place_at(std::uintptr_t address, CheckedMemory& memory);
   End follow(Registers registers, CheckedMemory& memory);
+  bool could_have_called(std::uintptr_t return_address, const Place& leaf, CheckedMemory& memory);
   bool search_stack(const Registers& innermost, CheckedMemory& memory);
 
   CodeMap code_;
