@@ -88,7 +88,7 @@ def test_an_interrupted_sweep_goes_on_where_it_stopped(parallax, steps, wait_unt
 
     hold.unlink()
     first = (out / "ranks-1/1/run.plx").stat().st_mtime_ns
-    assert "Speed-up" in parallax(*sweep, *command).stdout
+    assert "Global efficiency" in parallax(*sweep, *command).stdout
     assert runs_in(out) == ["ranks-1/1", "ranks-1/2", "ranks-2/1", "ranks-2/2"]
     assert (out / "ranks-1/1/run.plx").stat().st_mtime_ns == first
     assert "median" in parallax("report", "out/ranks-2").stderr
@@ -106,6 +106,8 @@ def test_check_tells_a_regression_by_its_status(parallax, mpich, steps):
     parallax("sweep", "--size", "2,300", "--repeats", "3", "-o", "out", "--", *command)
     base, slow = "out/n-2", "out/n-300"
     assert "Regression" in parallax("check", base, slow, status=3).stdout
+    asleep = parallax.json("compare", base, slow, "--suspect", "main")
+    assert not asleep["suspects"][0]["text"].startswith("No.")
     assert "| REGRESSED |" in parallax("check", base, slow, "--markdown", status=3).stdout
     assert parallax.json("check", slow, base)["outcome"] == "improved"
     assert parallax.json("check", f"{slow}/1", f"{slow}/1")["outcome"] == "too_noisy"

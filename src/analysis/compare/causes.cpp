@@ -68,6 +68,11 @@ class Prices {
 LossTimes divide_computing(Comparison& comparison) {
   const WorkPair all = on_core(comparison, pair_of(comparison, *comparison.columns.front().useful,
                                                    *comparison.columns.back().useful));
+  if (comparison.sampled) {
+    comparison.unsampled = all.growth();
+    for (const ComparedFunction& function : comparison.functions)
+      comparison.unsampled -= function.communicates ? 0 : function.lost;
+  }
   const Prices prices(all);
   for (ComparedRegion& region : comparison.regions) {
     region.lost = prices.divide(on_core(

@@ -106,6 +106,7 @@ struct Comparison {
   std::vector<ComparedRegion> regions;
   std::vector<ComparedFunction> functions;
   bool sampled = false;
+  double unsampled = 0;  ///< the part of the computation's growth that no sample fell in
   std::vector<Suspect> suspects;
   std::string verdict;
   std::vector<std::string> notes;

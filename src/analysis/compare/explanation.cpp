@@ -127,6 +127,14 @@ void explain_computing(const Comparison& comparison, ComparedCause& cause) {
       text += misses_text(main ? *main : all);
     }
   }
+  // Counters stand still off the core, so such time passes for a lower frequency.
+  const bool holds_idle_time =
+      cause.kind == LossKind::computation_growth || cause.kind == LossKind::lower_frequency;
+  if (holds_idle_time && comparison.unsampled / cause.lost > 0.5) {
+    text += " " + unsampled_text(comparison);
+    cause.advice = "Look there for file I/O, sleeping and paging.";
+    return;
+  }
   if (cause.kind != LossKind::computation_growth) return;
   text += functions_text(comparison, cause.lost);
   text += all.first.instructions() && all.last.instructions()
@@ -345,6 +353,12 @@ void explain(Comparison& comparison) {
   note_memory(comparison);
   note_window(comparison);
   add_notes(comparison);
+}
+
+std::string unsampled_text(const Comparison& comparison) {
+  return seconds_text(std::abs(comparison.unsampled)) +
+         " of the difference is time that samples do not see, as when code sleeps or waits for "
+         "files.";
 }
 
 std::string seconds_text(double seconds) {

@@ -8,6 +8,9 @@ namespace parallax::compare {
 /// Sets the title, the verdict, the notes, and the words of each cause.
 void explain(Comparison& comparison);
 
+/// A sentence on Comparison::unsampled.
+std::string unsampled_text(const Comparison& comparison);
+
 std::string seconds_text(double seconds);
 /// "+310 ms", "-1.25 s".
 std::string signed_seconds_text(double seconds);

@@ -66,36 +66,28 @@ std::optional<Charge> charge_regions(const Comparison& comparison, Suspect& susp
   return suspect.matches.empty() ? std::nullopt : std::optional(charge);
 }
 
-/// Samples fall only in code that runs, so they cannot clear a function that sleeps or reads files.
-std::string unsampled_text(const Comparison& comparison) {
-  if (!comparison.sampled || !comparison.why_no_causes.empty()) return "";
-  const auto on_core = [](const Column& column) {
-    return column.useful->time() * column.share_on_core;
-  };
-  double unseen = on_core(comparison.columns.back()) * comparison.last_weight() -
-                  on_core(comparison.columns.front()) * comparison.first_weight();
-  for (const ComparedFunction& function : comparison.functions)
-    unseen -= function.communicates ? 0 : function.lost;
-  if (ratio(unseen, *comparison.lost) < 0.25) return "";
-  return fmt::format(
-      " But {} of the difference is in time that samples do not see, such as sleeping or "
-      "waiting for files, and could be in any function.",
-      seconds_text(std::abs(unseen)));
-}
+}  // namespace
 
-Suspect weigh(const std::string& pattern, const Comparison& comparison) {
+Suspect examine(const std::string& pattern, const Comparison& comparison) {
   Suspect suspect{pattern};
   if (!comparison.lost) {
     suspect.answer = "Cannot tell: " + comparison.why_no_causes + ".";
     return suspect;
   }
+  // Samples fall only in code that runs, so they cannot clear a function that sleeps or reads
+  // files.
+  const bool blind =
+      !comparison.within_noise() && ratio(comparison.unsampled, *comparison.lost) >= 0.25;
+  const std::string blind_spot = blind ? " But " + unsampled_text(comparison) : "";
   std::optional<Charge> charge = charge_functions(comparison, suspect);
+  const bool by_samples = charge.has_value();
   if (!charge) charge = charge_regions(comparison, suspect);
   if (!charge) {
     suspect.answer =
         comparison.sampled
-            ? "No sample fell in a function of that name: it takes next to no time, or is named "
-              "otherwise. parallax profile lists the functions."
+            ? "No sample fell in a function of that name: it hardly runs, or is named otherwise "
+              "(parallax profile lists the functions)." +
+                  blind_spot
             : "Cannot tell: the runs do not both have samples, and name no such function or "
               "region.";
     return suspect;
@@ -115,26 +107,19 @@ Suspect weigh(const std::string& pattern, const Comparison& comparison) {
     return suspect;
   }
   const double share = *(suspect.share = *suspect.lost / *comparison.lost);
+  const char* no = blind && by_samples ? "Not while it runs" : "No";
   const char* verb = *comparison.lost > 0 ? "lost" : "saved";
   const std::string whole = seconds_text(std::abs(*comparison.lost));
   suspect.answer = fmt::format(
       "{}. {}: {}.",
       share >= 0.5   ? "Yes"
       : share >= 0.1 ? "In part"
-                     : "No",
+                     : no,
       times,
       share <= 0 ? fmt::format("none of the {} {}", whole, verb)
                  : fmt::format("{} of the {} {}, or {}", seconds_text(std::abs(*suspect.lost)),
                                whole, verb, percent_text(share)));
-  return suspect;
-}
-
-}  // namespace
-
-Suspect examine(const std::string& pattern, const Comparison& comparison) {
-  Suspect suspect = weigh(pattern, comparison);
-  if (suspect.share < 0.5 && !comparison.within_noise())
-    suspect.answer += unsampled_text(comparison);
+  if (by_samples && share < 0.5) suspect.answer += blind_spot;
   return suspect;
 }
 
