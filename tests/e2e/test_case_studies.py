@@ -63,7 +63,7 @@ def test_the_etching_loses_to_one_slow_strip(parallax, follow):
     assert imbalance["function"].endswith("relax") and imbalance["ranks"] == [0]
     tuning = parallax.json("compare", "tuning")
     assert causes_of(tuning)["load_imbalance"]["gain_s"] < 0
-    assert tuning["comparable"] and tuning["regions"][0]["function"].endswith("relax")
+    assert tuning["comparable"] and "relax" in tuning["regions"][0]["name"]
     assert tuning["runs"][1]["peak_memory"] < tuning["runs"][0]["peak_memory"]
 
 

@@ -36,6 +36,7 @@ RegionDigest digest_between(const Run& run, RegionKind kind, const CodeRegion& r
   const std::optional<HotSpot>& spot = region.hot_spot;
   if (spot && spot->is_conclusive() && spot->location.line != 0) {
     digest.location = spot->location;
+    digest.hot_function = spot->location.function;
     digest.text = site_text({spot->location}) + " [" + digest.label + "]";
     digest.label = spot->location.function + ": " + digest.label;
   }

@@ -38,6 +38,18 @@ void add_pieces(const std::vector<const RegionDigest*>& pieces, double weight,
       figures.slowest_instructions.value_or(0) + weight * slowest.instructions;
 }
 
+/// Later runs overwrite the name, so that its lines are those of the newest source. A run with too
+/// few samples there still inherits the hot function.
+void take_name(RegionName& name, RegionName newer, bool is_repeat) {
+  if (newer.hot_function.empty() && !name.hot_function.empty()) {
+    if (is_repeat) return;
+    newer.hot_function = name.hot_function;
+    newer.text = newer.hot_function + " [" + newer.label + "]";
+    newer.label = newer.hot_function + ": " + newer.label;
+  }
+  name = std::move(newer);
+}
+
 void add_run(const RunDigest& run, const std::vector<std::size_t>& groups, std::size_t column,
              double weight, std::vector<ComparedRegion>& regions) {
   std::map<std::size_t, std::vector<const RegionDigest*>> members;
@@ -45,9 +57,10 @@ void add_run(const RunDigest& run, const std::vector<std::size_t>& groups, std::
     members[groups[index]].push_back(&run.regions[index]);
   for (const auto& [group, pieces] : members) {
     ComparedRegion& region = regions[group];
-    // Later runs overwrite the name, so its lines are those of the newest source.
-    static_cast<RegionName&>(region) = **std::ranges::max_element(
-        pieces, {}, [](const RegionDigest* piece) { return piece->work.time(); });
+    take_name(region,
+              **std::ranges::max_element(
+                  pieces, {}, [](const RegionDigest* piece) { return piece->work.time(); }),
+              region.columns[column].has_value());
     if (!region.columns[column]) region.columns[column].emplace();
     add_pieces(pieces, weight, *region.columns[column]);
   }

@@ -24,8 +24,9 @@ struct RegionName {
   std::string text;   ///< for a sentence
   std::string label;  ///< for a table
   SourceLocation location;
-  std::string follows;      ///< the call before it, in words
-  bool before_mpi = false;  ///< it ends in MPI_Init
+  std::string hot_function;  ///< if samples show one; the fields above then name it
+  std::string follows;       ///< the call before it, in words
+  bool before_mpi = false;   ///< it ends in MPI_Init
 };
 
 /// A run's regions do not overlap: they are OpenMP's if it has any, or else those between MPI
