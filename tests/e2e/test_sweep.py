@@ -106,8 +106,6 @@ def test_check_tells_a_regression_by_its_status(parallax, mpich, steps):
     parallax("sweep", "--size", "2,300", "--repeats", "3", "-o", "out", "--", *command)
     base, slow = "out/n-2", "out/n-300"
     assert "Regression" in parallax("check", base, slow, status=3).stdout
-    asleep = parallax.json("compare", base, slow, "--suspect", "main")
-    assert not asleep["suspects"][0]["text"].startswith("No.")
     assert "| REGRESSED |" in parallax("check", base, slow, "--markdown", status=3).stdout
     assert parallax.json("check", slow, base)["outcome"] == "improved"
     assert parallax.json("check", f"{slow}/1", f"{slow}/1")["outcome"] == "too_noisy"

@@ -156,6 +156,23 @@ TEST(Compare, RepeatsCallASmallDifferenceNoise) {
   EXPECT_FALSE(make_comparison({&base, &slower}).within_noise());
 }
 
+TEST(Compare, SamplesClearASuspectOnlyOfTheTimeThatTheySee) {
+  const auto run = [](double time, double solving) {
+    RunDigest digest = digest_of(1, [time](test::Simulation& job) { phase(job, 10, 1000 * time); });
+    digest.sampled = true;
+    digest.functions = {{{Work(0.5), 0.5, 0.5}, {"save"}},
+                        {{Work(solving), solving, solving}, {"solve"}}};
+    return digest;
+  };
+  const CompareOptions options{.suspects = {"SAVE", "s*lve"}};
+  const Comparison working = compared(run(1, 0.5), run(2, 1.5), options);
+  EXPECT_TRUE(working.suspects[0].answer.starts_with("No."));
+  EXPECT_NEAR(*working.suspects[1].share, 1, 1e-4);
+  const Comparison sleeping = compared(run(1, 0.5), run(2, 0.5), options);
+  EXPECT_NEAR(sleeping.unsampled, 1, 1e-4);
+  EXPECT_TRUE(sleeping.suspects[0].answer.starts_with("Not while it runs."));
+}
+
 TEST(Compare, APartialRunGetsNoSpeedUp) {
   const Program program = [](test::Simulation& job) { phase(job, 10, 100); };
   RunDigest cut = digest_of(2, program);
