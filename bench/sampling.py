@@ -41,15 +41,15 @@ class Bench:
         def added(figure: int, burst: int, base: Command | None, options: Command) -> str:
             job = [*mpirun("openmpi", 1), "./interruptions", burst]
 
-            def run(command: Command) -> int:
-                return int(measure(command, self.folder).output.split()[1 + figure])
+            def run(command: Command) -> float:
+                return int(measure(command, self.folder).output.split()[1 + figure]) / 1000
 
             gaps = [
                 run(self.recorded(job, *options))
                 - run(job if base is None else self.recorded(job, *base))
                 for _ in range(self.repeats)
             ]
-            low, median, high = (pick(gaps) / 1000 for pick in (min, statistics.median, max))
+            low, median, high = min(gaps), statistics.median(gaps), max(gaps)
             return f"{median:.1f} ({low:.1f} to {high:.1f})"
 
         unsampled = ["--sample-rate", 0, "--counters"]

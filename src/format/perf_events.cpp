@@ -80,7 +80,7 @@ std::string events_text(const std::vector<PerfEvent>& events) {
 }
 
 std::vector<PerfEvent> parse_events(const std::string& text) {
-  const std::vector<PerfEvent> usual = usual_events();
+  std::vector<PerfEvent> usual = usual_events();
   if (text.empty()) return usual;
   std::vector<PerfEvent> events;
   for (std::size_t at = 0, end = 0; (end = text.find('+', at)) != std::string::npos; at = end + 1) {

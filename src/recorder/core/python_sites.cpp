@@ -75,7 +75,7 @@ std::optional<SiteId> define_site(RecordedProcess& process, PyObject* code, int 
   return process.definitions.named_site(location);
 }
 
-std::optional<SiteId> site_of_line(RecordedProcess& process, PyObject* code, int line) {
+std::optional<SiteId> site_of_line(RecordedProcess& process, PyObject* code, int line) try {
   constexpr std::size_t kMostLines = 1 << 16;
   // Python can do without its lock. Nobody waits here for that lock, so the two cannot deadlock.
   static std::mutex mutex;
@@ -94,6 +94,8 @@ std::optional<SiteId> site_of_line(RecordedProcess& process, PyObject* code, int
     (*known)[key] = site;
   });
   return site;
+} catch (...) {
+  return kUnknownSite;
 }
 
 SiteId present_site() {

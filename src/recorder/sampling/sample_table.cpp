@@ -28,8 +28,8 @@ void SampleTable::add(std::span<const Buffer::Frame> stack, Sample sample,
     thin(amounts.size());
   }
   sample.frame = SampleChunk::Frame::kTop;
-  for (auto outer = stack.rbegin(); outer != stack.rend(); ++outer) {
-    const Buffer::Frame frame{outer->address, outer->module, sample.frame};
+  for (std::size_t depth = stack.size(); depth-- != 0;) {
+    const Buffer::Frame frame{stack[depth].address, stack[depth].module, sample.frame};
     Slot& slot = slot_of(frame);
     if (slot == 0) {
       table_.frames[table_.frame_count] = frame;
