@@ -12,6 +12,7 @@ endif()
 option(PARALLAX_TESTS "Build the tests and benchmarks" OFF)
 option(PARALLAX_FUZZ "Build the libFuzzer targets; use the preset fuzz" OFF)
 option(PARALLAX_RECORDER "Build the recorder; without it Parallax only reads runs" ON)
+option(CMAKE_UNITY_BUILD "Compile each folder as one file: faster in all, slower for one edit" ON)
 option(PARALLAX_WERROR "Treat warnings as errors" OFF)
 
 include(GNUInstallDirs)

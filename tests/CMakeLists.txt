@@ -6,6 +6,7 @@ include(GoogleTest)
 parallax_publish_headers(tests test_headers)
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
 add_library(test_support STATIC ${support_sources})
+parallax_unify(test_support)
 target_include_directories(test_support PUBLIC ${test_headers})
 target_link_libraries(test_support PUBLIC parallax_import parallax_export parallax_present
                                           GTest::gtest rapidcheck)
@@ -17,6 +18,7 @@ file(GLOB unit_folders CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/un
 foreach(folder IN LISTS unit_folders)
   file(GLOB sources CONFIGURE_DEPENDS unit/${folder}/*.cpp)
   add_executable(${folder}_tests ${sources})
+  parallax_unify(${folder}_tests)
   target_link_libraries(${folder}_tests PRIVATE test_support GTest::gtest_main)
   set_target_properties(${folder}_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
   gtest_discover_tests(${folder}_tests DISCOVERY_MODE PRE_TEST

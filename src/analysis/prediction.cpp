@@ -12,7 +12,8 @@
 namespace parallax {
 namespace {
 
-using namespace diagnosis;
+using diagnosis::CellId, diagnosis::Network, diagnosis::Scenario, diagnosis::SectionId,
+    diagnosis::Survey, diagnosis::Suspect, diagnosis::Transfers;
 
 bool is_named(const SourceLocation& location, const std::string& name) {
   const std::string line = fmt::format("{}:{}", location.file, location.line);
@@ -55,8 +56,10 @@ std::string sections_text(const Survey& survey, const std::vector<SectionId>& se
 
 /// What the run's own messages took, with the waiting for late ranks left out.
 Network measured_network(const Survey& survey) {
-  const Transfers& small = survey.transfers[static_cast<std::size_t>(Cost::small_messages)];
-  const Transfers& large = survey.transfers[static_cast<std::size_t>(Cost::large_messages)];
+  const Transfers& small =
+      survey.transfers[static_cast<std::size_t>(diagnosis::Cost::small_messages)];
+  const Transfers& large =
+      survey.transfers[static_cast<std::size_t>(diagnosis::Cost::large_messages)];
   const double latency = (small.awaited.count != 0 ? small.awaited : small.calls).mean();
   const double moving =
       static_cast<double>(large.calls.time) - latency * static_cast<double>(large.calls.count);
@@ -86,7 +89,7 @@ Prediction predict(const Run& run, const Window& window, const WhatIf& what_if) 
   if (const std::string obstacle = diagnosis_obstacle(run, window.span); !obstacle.empty()) {
     throw Error(fmt::format("{} cannot be replayed: {}", run.path.string(), obstacle));
   }
-  const Survey survey = survey_run(run, window.span, true);
+  const Survey survey = diagnosis::survey_run(run, window.span, true);
   Prediction prediction{window.span.length()};
   prediction.warnings = run.warnings;
   if (find_core_sharing(run).shared()) {

@@ -1,5 +1,6 @@
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(parallax ${sources})
+parallax_unify(parallax)
 parallax_publish_headers(cli headers)
 target_include_directories(parallax PRIVATE ${headers})
 target_compile_definitions(parallax PRIVATE PARALLAX_VERSION="${PROJECT_VERSION}")

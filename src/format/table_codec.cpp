@@ -14,13 +14,13 @@ using Column = std::vector<std::uint64_t>;
 template <class Row>
 constexpr std::size_t kFirstRepeating = (std::is_same_v<Row, StateRow> ? 2 : 4);
 
-void require(bool holds) {
+void require_agreement(bool holds) {
   if (!holds) throw DamagedData("the columns of a table do not agree");
 }
 
 const Column& next_column(ColumnReader& columns, Column& column, std::size_t length) {
   columns.next(column);
-  require(column.size() == length);
+  require_agreement(column.size() == length);
   return column;
 }
 
@@ -145,11 +145,11 @@ void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<
   columns.next(types);
   columns.next(marks);
   columns.next(steps);
-  require(marks.size() == header.rows);
+  require_agreement(marks.size() == header.rows);
   rows.resize(next_column(columns, values, marks.size()).size());
   std::vector<std::uint32_t> next(types.size());
   for (const std::uint32_t mark : marks) {
-    require(mark / 2 < types.size());
+    require_agreement(mark / 2 < types.size());
     ++next[mark / 2];
   }
   counts_to_starts(next);
@@ -158,7 +158,7 @@ void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const std::uint32_t mark = marks[row];
     if (mark % 2 != 0) {
-      require(step < steps.size());
+      require_agreement(step < steps.size());
       time = stepped(time, steps[step++], header);
     }
     rows[row] = {time, types[mark / 2], values[next[mark / 2]++]};

@@ -1,6 +1,7 @@
 #include "present/profile_json.h"
 
 #include "present/counters_json.h"
+#include "present/run_title.h"
 
 namespace parallax {
 namespace {
@@ -131,7 +132,7 @@ Json run_json(const Breakdown& breakdown) {
     return run.unrecorded.time ? Json() : Json(seconds(nanos));
   };
   return {{"ranks", run.ranks()},
-          {"threads", breakdown.threads},
+          {"threads", breakdown.threads + threads_standing_by(run)},
           {"elapsed_s", time(breakdown.window.span.length())},
           {"complete", breakdown.complete},
           {"warnings", warnings},

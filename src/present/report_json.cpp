@@ -2,6 +2,7 @@
 
 #include "present/diagnosis_json.h"
 #include "present/resources_json.h"
+#include "present/run_title.h"
 
 namespace parallax {
 namespace {
@@ -24,7 +25,8 @@ Json run_json(const Report& report) {
   const Nanos outside = run.span.length() - report.window.span.length();
   const bool cores_known = !run.processes.front().cpus.empty() || report.cores.shared();
   return {{"ranks", run.ranks()},
-          {"threads", report.threads},
+          {"threads", report.threads + threads_standing_by(run)},
+          {"threads_standing_by", threads_standing_by(run)},
           {"elapsed_s", time_json(run, report.window.span.length())},
           {"complete", report.complete},
           {"warnings", warnings},

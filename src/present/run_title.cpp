@@ -16,6 +16,12 @@ std::string name_from_path(const Path& given) {
 
 }  // namespace
 
+std::size_t threads_standing_by(const Run& run) {
+  return std::ranges::count_if(run.threads, [](const Thread& thread) {
+    return thread.stands_by && thread.origin != Origin::library;
+  });
+}
+
 std::string run_title(const Run& run, std::size_t threads, bool uses_mpi) {
   const std::string& program = run.worlds.front().program;
   std::string text =

@@ -6,6 +6,7 @@ parallax_publish_headers(recorder headers)
 
 function(parallax_recorder_library target output exports)
   add_library(${target} SHARED ${ARGN})
+  parallax_unify(${target})
   target_include_directories(${target} PRIVATE ${headers})
   target_link_libraries(${target} PRIVATE parallax_format ${ZSTD_ARCHIVE} tsl::robin_map
                                           Threads::Threads ${CMAKE_DL_LIBS})

@@ -2,5 +2,5 @@ parallax_layer(store USES format LINKS PkgConfig::zstd PkgConfig::libdw TBB::tbb
                                        tsl::robin_map)
 if(CMAKE_SYSTEM_PROCESSOR STREQUAL "x86_64")
   # Lets a prefetch claim memory for writing. Processors without that ignore the instruction.
-  set_source_files_properties(match/walk.cpp PROPERTIES COMPILE_OPTIONS -mprfchw)
+  target_compile_options(parallax_store PRIVATE -mprfchw)
 endif()

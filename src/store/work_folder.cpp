@@ -12,13 +12,13 @@
 namespace parallax {
 namespace {
 
-constexpr std::string_view kPrefix = "parallax-work-";
+constexpr std::string_view kWorkPrefix = "parallax-work-";
 constexpr const char* kLockName = "lock";
 
 std::string prefix_of_this_host() {
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
-  return fmt::format("{}{:08x}", kPrefix, checksum(host.data()) >> 32);
+  return fmt::format("{}{:08x}", kWorkPrefix, checksum(host.data()) >> 32);
 }
 
 bool is_abandoned(const Path& folder) {
@@ -64,7 +64,7 @@ WorkFolder::~WorkFolder() {
 void WorkFolder::sweep(const Path& parent) {
   std::error_code ignored;
   for (const auto& entry : std::filesystem::directory_iterator(parent, ignored)) {
-    if (entry.path().filename().string().starts_with(kPrefix) && is_abandoned(entry.path())) {
+    if (entry.path().filename().string().starts_with(kWorkPrefix) && is_abandoned(entry.path())) {
       remove_all(entry.path(), ignored);
     }
   }

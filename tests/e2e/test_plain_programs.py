@@ -3,6 +3,10 @@
 import pytest
 
 
+def working(run):
+    return run["threads"] - run["threads_standing_by"]
+
+
 @pytest.fixture
 def program(compile_program):
     return compile_program("gcc", "-pthread", "posix_threads.c")
@@ -12,11 +16,12 @@ def test_threads_that_follow_each_other_share_rows(program, record):
     recording = record([program, "pairs"])
     assert recording.visits()["Waiting for a thread"] == 60
     # The main thread only waits, and is no third worker.
-    assert recording.run["threads"] == 2 and recording.run["complete"]
+    assert (recording.run["threads"], working(recording.run)) == (3, 2)
+    assert recording.run["complete"]
 
 
 def test_a_sleeping_thread_is_not_taken_for_work(program, record):
-    assert record([program, "watched"]).run["threads"] == 1
+    assert working(record([program, "watched"]).run) == 1
 
 
 @pytest.mark.parametrize(
@@ -33,9 +38,9 @@ def test_the_program_is_unchanged(program, record, scenario, output, waits):
 def test_a_script_shows_its_busiest_program(program, parallax, record, tmp_path):
     script = f"for i in 1 2 3 4 5; do {program} nothing; ls; done; {program} watched; "
     recording = record(["sh", "-c", script + f"exec nice {program} pairs"])
-    assert recording.run["threads"] == 2
+    assert working(recording.run) == 2
     assert "1 other program without MPI. Choose one with --program N (1 is" in recording.warnings
-    assert parallax.json("report", "run", "--program", "1")["run"]["threads"] == 1
+    assert working(parallax.json("report", "run", "--program", "1")["run"]) == 1
     assert len(list((tmp_path / "run").iterdir())) == 3
 
 

@@ -1,6 +1,7 @@
 // Writes runs with known answers.
 #pragma once
 
+#include "analysis/report.h"
 #include "store/open.h"
 #include "store/run_writer.h"
 #include "tests/support/scratch.h"
@@ -10,6 +11,10 @@ namespace parallax::test {
 Part send_to(Rank peer, std::uint64_t bytes, std::int32_t tag = 0, RequestId request = kNoRequest);
 Part receive_from(Rank peer, std::uint64_t bytes, std::int32_t tag = 0,
                   RequestId request = kNoRequest);
+
+inline Report report_on(const Run& run, const std::string& window = "mpi") {
+  return make_report(run, choose_window(run, WindowChoice::parse(window)));
+}
 
 /// One thread for each rank, starting at time 0.
 class RunBuilder {

@@ -14,7 +14,7 @@ constexpr double kMaxRows = 1e7;
 constexpr double kMaxCount = 1e18;
 /// About three years, for all of a thread's timers together.
 constexpr double kMaxMicroseconds = 1e14;
-constexpr std::size_t kNone = std::string_view::npos;
+constexpr std::size_t kNotFound = std::string_view::npos;
 
 std::string unescaped(std::string_view text) {
   constexpr std::array<std::pair<std::string_view, char>, 5> kEntities = {
@@ -30,11 +30,11 @@ std::string unescaped(std::string_view text) {
 }
 
 Metadata parse_metadata(std::string_view xml) {
-  constexpr std::string_view kName = "<name>";
+  constexpr std::string_view kNameTag = "<name>";
   constexpr std::string_view kBetween = "</name><value>";
   Metadata metadata;
-  for (std::size_t at = 0; (at = xml.find(kName)) != kNone;) {
-    xml.remove_prefix(at + kName.size());
+  for (std::size_t at = 0; (at = xml.find(kNameTag)) != kNotFound;) {
+    xml.remove_prefix(at + kNameTag.size());
     const std::string_view name = xml.substr(0, xml.find('<'));
     xml.remove_prefix(name.size());
     if (!xml.starts_with(kBetween)) continue;
@@ -64,14 +64,16 @@ class Parser {
  private:
   std::uint64_t read_header() {
     constexpr std::string_view kKind = "templated_functions";
-    constexpr std::string_view kMulti = "_MULTI_";
+    constexpr std::string_view kMetricMark = "_MULTI_";
     split_words(lines_.next().value_or(""), words_);
     if (words_.size() < 2 || !words_[1].starts_with(kKind)) {
       lines_.fail("a TAU profile starts with a line such as '22 templated_functions_MULTI_TIME'");
     }
     const std::uint64_t timers = lines_.whole_number(words_[0], "the number of timers", kMaxRows);
     std::string_view metric(words_[1].begin() + kKind.size(), words_.back().end());
-    metric.remove_prefix(metric.starts_with(kMulti) ? kMulti.size() : metric.empty() ? 0 : 1);
+    metric.remove_prefix(metric.starts_with(kMetricMark) ? kMetricMark.size()
+                         : metric.empty()                ? 0
+                                                         : 1);
     file_.metric = metric.empty() ? "TIME" : metric;
     file_.is_time = is_wall_clock(file_.metric);
 
@@ -131,7 +133,7 @@ class Parser {
         "expected a timer: \"NAME\" CALLS SUBRS EXCL INCL 0 GROUP=...";
     constexpr std::string_view kGroup = "GROUP=\"";
     Timer timer;
-    if (const std::size_t at = line.rfind(kGroup); at != kNone && line.ends_with('"')) {
+    if (const std::size_t at = line.rfind(kGroup); at != kNotFound && line.ends_with('"')) {
       timer.groups = line.substr(at + kGroup.size(), line.size() - at - kGroup.size() - 1);
       line = line.substr(0, at);
     } else if (lines_.unterminated()) {

@@ -5,7 +5,7 @@
 namespace parallax::recorder {
 namespace {
 
-format::TickScale origin;
+format::TickScale first_reading;
 
 /// The tightest of a few tries, because an interrupt between the two readings would skew them.
 format::TickScale read_pair() {
@@ -27,13 +27,13 @@ format::TickScale read_pair() {
 bool use_cycle_counter = false;
 
 void start_clock() {
-  if (origin.time != 0) return;
+  if (first_reading.time != 0) return;
   use_cycle_counter = format::cycle_counter_is_reliable();
-  origin = read_pair();
+  first_reading = read_pair();
 }
 
 format::TickScale clock_origin() {
-  return origin;
+  return first_reading;
 }
 
 format::TickScale read_clock(const format::TickScale& since) {

@@ -5,25 +5,25 @@
 namespace parallax::backend {
 namespace {
 
-struct Persistent {
+struct PersistentRequest {
   std::vector<Part> parts;
   std::shared_ptr<const Peers> peers;
 };
 
-struct Registry {
+struct OpenRequests {
   SharedState guard;
   OperationTable requests;
   OperationTable messages;
-  tsl::robin_map<std::uint64_t, Persistent, HandleHash> persistent;
+  tsl::robin_map<std::uint64_t, PersistentRequest, HandleHash> persistent;
   std::atomic<RequestId> last_id = kNoRequest;
 };
-Registry* registry;
+OpenRequests* open_requests;
 
 [[gnu::always_inline]] inline RequestId take_id(ThreadLog& log) {
   std::vector<RequestId>& free_ids = state_of(log).free_ids;
   if (free_ids.empty()) {
-    const RequestId id = ++registry->last_id;
-    return id == kNoRequest ? ++registry->last_id : id;
+    const RequestId id = ++open_requests->last_id;
+    return id == kNoRequest ? ++open_requests->last_id : id;
   }
   std::ranges::pop_heap(free_ids, std::greater());
   const RequestId id = free_ids.back();
@@ -49,7 +49,7 @@ Registry* registry;
 void begin_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle,
                      std::span<Part> parts, const std::shared_ptr<const Peers>& peers) {
   if (parts.empty()) return;
-  const std::lock_guard lock(registry->guard);
+  const std::lock_guard lock(open_requests->guard);
   Operation& operation = table.add(handle, mpi.concurrent ? recorder::ticks() : 0);
   operation.thread = log.number();
   for (Part& part : parts) {
@@ -67,7 +67,7 @@ void begin_operation(ThreadLog& log, OperationTable& table, std::uint64_t handle
 
 [[gnu::always_inline]] inline bool take_operation(ThreadLog& log, OperationTable& table,
                                                   std::uint64_t handle, Operation& taken) {
-  const std::lock_guard lock(registry->guard);
+  const std::lock_guard lock(open_requests->guard);
   return table.take(handle, log.begin(), taken);
 }
 
@@ -109,39 +109,39 @@ ThreadState& create_thread_state(ThreadLog& log) {
 namespace requests {
 
 void start() {
-  registry = new Registry;
+  open_requests = new OpenRequests;
 }
 
 void track(ThreadLog& log, MPI_Request handle, const Communicator* comm) {
   if (comm != nullptr)
-    begin_operation(log, registry->requests, bits_of(handle), log.parts(), comm->peers);
+    begin_operation(log, open_requests->requests, bits_of(handle), log.parts(), comm->peers);
 }
 
 void define_persistent(ThreadLog& log, MPI_Request handle, const Communicator* comm) {
-  Persistent definition{{log.parts().begin(), log.parts().end()},
-                        comm == nullptr ? nullptr : comm->peers};
+  PersistentRequest definition{{log.parts().begin(), log.parts().end()},
+                               comm == nullptr ? nullptr : comm->peers};
   log.clear_parts();
-  const std::lock_guard lock(registry->guard);
-  std::swap(registry->persistent[bits_of(handle)], definition);
+  const std::lock_guard lock(open_requests->guard);
+  std::swap(open_requests->persistent[bits_of(handle)], definition);
 }
 
 void start_persistent(ThreadLog& log, MPI_Request handle) {
-  std::unique_lock lock(registry->guard);
-  auto found = registry->persistent.find(bits_of(handle));
-  if (found == registry->persistent.end()) return;
+  std::unique_lock lock(open_requests->guard);
+  auto found = open_requests->persistent.find(bits_of(handle));
+  if (found == open_requests->persistent.end()) return;
   // Only one thread may use a request at a time, and the parts stay where they are as the map
   // grows.
   const std::span parts(found.value().parts);
   const std::shared_ptr<const Peers> peers = found->second.peers;
   lock.unlock();
-  begin_operation(log, registry->requests, bits_of(handle), parts, peers);
+  begin_operation(log, open_requests->requests, bits_of(handle), parts, peers);
   for (const Part& part : parts) log.add(part);
 }
 
 void await(ThreadLog& log, std::span<const MPI_Request> handles) {
-  const std::lock_guard lock(registry->guard);
+  const std::lock_guard lock(open_requests->guard);
   for (const MPI_Request handle : handles) {
-    const Operation* operation = registry->requests.latest(bits_of(handle));
+    const Operation* operation = open_requests->requests.latest(bits_of(handle));
     if (operation == nullptr) continue;
     for (const RequestId id : {operation->id, operation->receive.request}) {
       if (id != kNoRequest) log.add({.kind = PartKind::awaited, .request = id});
@@ -150,36 +150,36 @@ void await(ThreadLog& log, std::span<const MPI_Request> handles) {
 }
 
 void complete(ThreadLog& log, MPI_Request handle, const MPI_Status& status) {
-  end_operation(log, registry->requests, bits_of(handle), status);
+  end_operation(log, open_requests->requests, bits_of(handle), status);
 }
 
 void note_status(MPI_Request handle, const MPI_Status& status) {
-  const std::lock_guard lock(registry->guard);
-  Operation* operation = registry->requests.latest(bits_of(handle));
+  const std::lock_guard lock(open_requests->guard);
+  Operation* operation = open_requests->requests.latest(bits_of(handle));
   if (operation == nullptr || operation->receive.request == kNoRequest) return;
   operation->cancel_requested &= was_cancelled(status);
   if (!operation->cancel_requested) deliver(operation->receive, status, operation->peers.get());
 }
 
 void note_cancel(MPI_Request handle) {
-  const std::lock_guard lock(registry->guard);
-  if (Operation* operation = registry->requests.latest(bits_of(handle))) {
+  const std::lock_guard lock(open_requests->guard);
+  if (Operation* operation = open_requests->requests.latest(bits_of(handle))) {
     operation->cancel_requested = true;
   }
 }
 
 void release(ThreadLog& log, MPI_Request handle) {
-  Persistent definition;
+  PersistentRequest definition;
   {
-    const std::lock_guard lock(registry->guard);
-    if (auto found = registry->persistent.find(bits_of(handle));
-        found != registry->persistent.end()) {
+    const std::lock_guard lock(open_requests->guard);
+    if (auto found = open_requests->persistent.find(bits_of(handle));
+        found != open_requests->persistent.end()) {
       std::swap(found.value(), definition);
-      registry->persistent.erase(found);
+      open_requests->persistent.erase(found);
     }
   }
   Operation operation;
-  if (!take_operation(log, registry->requests, bits_of(handle), operation)) return;
+  if (!take_operation(log, open_requests->requests, bits_of(handle), operation)) return;
   for (Part part : {Part{.request = operation.id}, operation.receive}) {
     if (part.request == kNoRequest) continue;
     part.kind = operation.cancel_requested ? PartKind::cancelled : PartKind::released;
@@ -189,20 +189,20 @@ void release(ThreadLog& log, MPI_Request handle) {
 }
 
 void track_message(ThreadLog& log, MPI_Message handle, Part posted) {
-  begin_operation(log, registry->messages, bits_of(handle), {&posted, 1}, nullptr);
+  begin_operation(log, open_requests->messages, bits_of(handle), {&posted, 1}, nullptr);
   log.add(posted);
 }
 
 void complete_message(ThreadLog& log, MPI_Message handle, const MPI_Status& status) {
-  end_operation(log, registry->messages, bits_of(handle), status);
+  end_operation(log, open_requests->messages, bits_of(handle), status);
 }
 
 void hand_over_message(ThreadLog& log, MPI_Message from, MPI_Request to) {
   Operation probed;
-  if (!take_operation(log, registry->messages, bits_of(from), probed)) return;
-  const std::lock_guard lock(registry->guard);
+  if (!take_operation(log, open_requests->messages, bits_of(from), probed)) return;
+  const std::lock_guard lock(open_requests->guard);
   Operation& operation =
-      registry->requests.add(bits_of(to), mpi.concurrent ? recorder::ticks() : 0);
+      open_requests->requests.add(bits_of(to), mpi.concurrent ? recorder::ticks() : 0);
   operation.thread = probed.thread;
   operation.receive = probed.receive;
 }

@@ -12,10 +12,6 @@ const CallTotal& function(const Run& run, const Profile& profile, const std::str
                             [&](const CallTotal& calls) { return run.regions[calls.region].name; });
 }
 
-Report report_on(const Run& run, const std::string& window = "mpi") {
-  return make_report(run, choose_window(run, WindowChoice::parse(window)));
-}
-
 TEST(Report, StartUpIsNotUsefulWork) {
   RunBuilder builder(2);
   builder.mpi(0, "MPI_Init", {900, 1000});

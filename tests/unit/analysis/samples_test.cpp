@@ -15,7 +15,6 @@ namespace parallax::test {
 namespace {
 
 using format::Meaning;
-constexpr Nanos kMs = kSamplePeriod;
 
 Breakdown whole_breakdown(const Run& run) {
   return make_breakdown(run, choose_window(run, {WindowChoice::Kind::whole}), {.tree = true});
@@ -38,8 +37,9 @@ class Samples : public testing::Test {
   /// The master's next `length` milliseconds.
   void spend(Nanos length, const std::vector<SiteId>& stack, Activity activity = Activity::compute,
              const std::vector<std::uint64_t>& amounts = {}) {
-    sampler_.fill(builder_.thread(0), {now_, now_ + length * kMs}, stack, activity, amounts);
-    now_ += length * kMs;
+    sampler_.fill(builder_.thread(0), {now_, now_ + length * kSamplePeriod}, stack, activity,
+                  amounts);
+    now_ += length * kSamplePeriod;
   }
   SiteId line(const std::string& function, std::uint32_t number) {
     return sampler_.line(function, number);
@@ -54,14 +54,14 @@ class Samples : public testing::Test {
 
 TEST_F(Samples, SampledAndTimedFunctionsShareTheTime) {
   spend(60, {line("main", 1), line("solve", 10)});
-  builder_.mpi(0, "MPI_Barrier", {60 * kMs, 90 * kMs}, {}, 2);
+  builder_.mpi(0, "MPI_Barrier", {60 * kSamplePeriod, 90 * kSamplePeriod}, {}, 2);
   spend(30, {line("main", 2), sampler_.address("libmpi.so.40")}, Activity::mpi);
   spend(5, {line("main", 3)}, Activity::idle);
-  const parallax::Run run = builder_.finish(100 * kMs);
+  const parallax::Run run = builder_.finish(100 * kSamplePeriod);
   const Breakdown breakdown = whole_breakdown(run);
   EXPECT_EQ(in_milliseconds(breakdown.exact.functions),
             (Milliseconds{{"main", {0, 90}}, {"solve", {60, 60}}, {"MPI_Barrier", {30, 30}}}));
-  EXPECT_NEAR(breakdown.unsampled->sum, 10 * kMs, 1);
+  EXPECT_NEAR(breakdown.unsampled->sum, 10 * kSamplePeriod, 1);
   for (const CostLine& each : breakdown.exact.functions) {
     EXPECT_EQ(each.count.has_value(), each.function.function == "MPI_Barrier");
   }
@@ -120,7 +120,7 @@ TEST_F(Samples, AWorkerGetsTheCallersOfItsMaster) {
   const Neighbours solve = find_neighbours(breakdown, "SOL");
   ASSERT_EQ(solve.callers.size(), 2U);
   EXPECT_EQ(solve.callers[0].function, "main");
-  EXPECT_EQ(solve.callers[0].total, 60 * kMs);
+  EXPECT_EQ(solve.callers[0].total, 60 * kSamplePeriod);
   EXPECT_THROW(find_neighbours(breakdown, "e"), UsageError);
   EXPECT_THROW(find_neighbours(breakdown, "absent"), UsageError);
 }
@@ -129,9 +129,9 @@ TEST_F(Samples, FunctionsHaveTheCountersOfTheirSamples) {
   spend(10, {line("quick", 1)}, Activity::compute, {4000, 2000, 4});
   spend(30, {line("slow", 2)}, Activity::compute, {500, 2000, 50});
   const parallax::Run run = builder_.finish(now_);
-  const std::vector<SampledFunction> functions = sample_functions(run, {0, 30 * kMs});
+  const std::vector<SampledFunction> functions = sample_functions(run, {0, 30 * kSamplePeriod});
   ASSERT_EQ(functions.size(), 2U);
-  EXPECT_EQ(functions[0].threads.at(0).self.time, 20 * kMs);
+  EXPECT_EQ(functions[0].threads.at(0).self.time, 20 * kSamplePeriod);
   const CounterTotals slow = CounterTotals::of(functions[0].self.counters, functions[0].self.time);
   EXPECT_EQ(slow.instructions_per_cycle, 0.25);
   EXPECT_EQ(slow.per_thousand_instructions(Counter::last_level_misses), 100);
@@ -149,7 +149,7 @@ TEST_F(Samples, SourceIsShownOnlyWhileItIsUnchanged) {
   const SourceListing intact = list_sources(breakdown, "a.c").at(0);
   ASSERT_EQ(intact.lines.size(), 5U);
   EXPECT_EQ(intact.lines[2].text, "hot");
-  EXPECT_EQ(intact.lines[2].self, 10 * kMs);
+  EXPECT_EQ(intact.lines[2].self, 10 * kSamplePeriod);
   last_write_time(file, last_write_time(file) + std::chrono::hours(1));
   const SourceListing changed = list_sources(breakdown, "f").at(0);
   EXPECT_EQ(changed.state, SourceListing::State::changed);
@@ -180,7 +180,8 @@ TEST_F(Samples, ExportsKeepWhatTheySay) {
                 format == "prv" ? "main;f;[libm.so.6] 20000\n" : "main;f;exp 20000\n");
     }
   }
-  const Exported part(exporting::Selection(run, {5 * kMs, 8 * kMs}), "parallax", "part");
+  const Exported part(exporting::Selection(run, {5 * kSamplePeriod, 8 * kSamplePeriod}), "parallax",
+                      "part");
   const parallax::Run cut = part.open();
   EXPECT_EQ(sample_functions(cut, cut.span).at(0).self.counters[Counter::cycles].count, 27U);
 }
@@ -191,7 +192,7 @@ TEST(SampledFunctions, EqualAPlainCount) {
     Sampler sampler(builder.writer());
     Milliseconds expected;
     Nanos now = 0;
-    for (int count = *rc::gen::inRange(1, 12); count > 0; --count, now += kMs) {
+    for (int count = *rc::gen::inRange(1, 12); count > 0; --count, now += kSamplePeriod) {
       std::vector<SiteId> stack;
       std::set<std::string> names;
       std::string name;
@@ -199,15 +200,15 @@ TEST(SampledFunctions, EqualAPlainCount) {
         names.insert(name = "f" + std::to_string(*rc::gen::inRange(0, 4)));
         stack.push_back(sampler.line(name, *rc::gen::inRange(1U, 4U)));
       }
-      sampler.fill(builder.thread(0), {now, now + kMs}, stack);
+      sampler.fill(builder.thread(0), {now, now + kSamplePeriod}, stack);
       ++expected[name].first;
       for (const std::string& each : names) ++expected[each].second;
     }
     const parallax::Run run = builder.finish(now);
     RC_ASSERT(in_milliseconds(whole_breakdown(run).exact.functions) == expected);
     for (const SampledFunction& function : sample_functions(run, run.span)) {
-      RC_ASSERT(expected[function.name] ==
-                std::pair(double(function.self.time) / kMs, double(function.total) / kMs));
+      RC_ASSERT(expected[function.name] == std::pair(double(function.self.time) / kSamplePeriod,
+                                                     double(function.total) / kSamplePeriod));
     }
   }));
 }

@@ -12,10 +12,6 @@ namespace {
 
 constexpr Nanos kLatency = 700;
 
-Report report_on(const parallax::Run& run, const std::string& window = "mpi") {
-  return make_report(run, choose_window(run, WindowChoice::parse(window)));
-}
-
 /// Writes a random program, and keeps the plain reference: each wait by its definition, and each
 /// rank's time on a network that costs nothing.
 class RandomProgram {

@@ -87,8 +87,9 @@ TEST(TableChunk, DecodesToWhatWasEncodedInAnyOrderOfTime) {
 }
 
 TEST(Archive, HasTheSpecifiedBytesAndRefusesAnyShortening) {
-  const std::string payload = encode(ThreadRecord{300, 1, -2, "gpu", false}).payload;
-  EXPECT_EQ(payload, std::string("\xAC\x02\x01\x03\x03gpu\x00", 9));
+  const std::string payload =
+      encode(ThreadRecord{300, 1, -2, "gpu", false, Origin::posix, {5}}).payload;
+  EXPECT_EQ(payload, std::string("\xAC\x02\x01\x03\x03gpu\x00\x03\x01\x05", 12));
   EXPECT_EQ(decode<ThreadRecord>(payload).begin, -2);
   for (std::size_t size = 0; size < payload.size(); ++size) {
     EXPECT_THROW(decode<ThreadRecord>(payload.substr(0, size)), DamagedData);
