@@ -12,8 +12,9 @@ function(parallax_recorder_library target output exports)
                                           Threads::Threads ${CMAKE_DL_LIBS})
   set(script ${CMAKE_CURRENT_SOURCE_DIR}/${exports})
   # Wide loads of fields that were just stored one by one stall the hot path.
+  # Unaligned, its functions vary by 15 ns a call with whatever code lies before them.
   target_compile_options(${target} PRIVATE -ffunction-sections -fno-semantic-interposition -fno-plt
-                         -fno-tree-vectorize)
+                         -fno-tree-vectorize -falign-functions=64)
   target_link_options(${target} PRIVATE -static-libstdc++ -static-libgcc LINKER:--gc-sections
                       LINKER:-z,defs LINKER:-z,nodelete LINKER:--version-script=${script})
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${output} LINK_DEPENDS ${script}
