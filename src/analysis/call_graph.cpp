@@ -31,7 +31,8 @@ Neighbours neighbours_in(const std::vector<CostLine>& tree, const std::string& f
     if (name == function && std::ranges::count(path, name) == 0) result.total += line.total.sum;
     if (!path.empty() && (name == function || path.back() == function)) {
       const std::array<std::string_view, 2> call{path.back(), name};
-      const bool recurs = !std::ranges::search(path, call).empty();
+      const bool recurs =
+          std::search(path.begin(), path.end(), call.begin(), call.end()) != path.end();
       if (!recurs && name == function) callers[std::string(path.back())] += line.total.sum;
       if (!recurs && path.back() == function) callees[name] += line.total.sum;
     }

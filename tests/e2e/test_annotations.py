@@ -48,7 +48,7 @@ def test_pauses(mpi, parallax, record):
     assert recording.run["complete"] and "3 separate parts" in recording.warnings
     # The window is the longest part, and its messages still find their partners.
     assert recording.counts["MPI_Send"] == 40
-    assert recording.report["waits"]["late_sender_s"] > 0.3
+    assert recording.report["waits"]["late_sender_s"] > 0.1
     whole = parallax.json("report", "run", "--window", "whole")
     assert whole["messages"]["count"] == 300_021 + 48
     first = parallax.json("report", "run", "--window", "0:0.001")

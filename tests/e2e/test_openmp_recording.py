@@ -100,6 +100,12 @@ def test_a_killed_program_keeps_its_regions(constructs, record):
     assert (profile[FORK]["calls"], profile["OpenMP barrier"]["calls"]) == (30001, 1)
 
 
+def test_a_killed_thread_shows_the_lock_that_it_waits_for(constructs, record, marked_line):
+    stops = record([constructs, "stuck_at_a_lock"], status=-signal.SIGKILL).run["stopped_in"]
+    stuck = ("OpenMP lock", marked_line("constructs.c", "/* stuck */"))
+    assert stuck in [(stop["call"], stop["line"]) for stop in stops]
+
+
 def test_another_tool_comes_first(compile_program, parallax, record):
     parallax.env["OMP_TOOL_LIBRARIES"] = "libm.so.6"
     recording = record([compile_program("clang", "-fopenmp", "constructs.c"), "locks"])

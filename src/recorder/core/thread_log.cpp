@@ -109,6 +109,7 @@ void ThreadLog::commit_failed_poll() noexcept {
   fold_until_ = visit_begin_ = 0;
   epoch_ += polls == 0 ? 1 : 0;
   append({begin.value_or(latest_), latest_, 0, polls, op});
+  live_.open_since.store(0, std::memory_order_release);
   if (latest_ >= due_) [[unlikely]] {
     tend(latest_);
   }
@@ -138,7 +139,6 @@ void ThreadLog::leave_to(Depth depth) noexcept {
   if (depth_ <= depth) return;
   // An MPI call that is still open was left by a longjmp or by the thread's end.
   frame_ = nullptr;
-  live_.open_since.store(0, std::memory_order_release);
   while (depth_ > depth && !has_given_up()) {
     begin_row(open_[depth_ - 1], kUnknownSite, Form::leave);
     --depth_;

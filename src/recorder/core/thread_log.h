@@ -68,7 +68,11 @@ class ThreadLog {
   /// Also closes the regions that an exception or a longjmp has left open.
   void leave_to(Depth depth) noexcept;
   /// A brief visit to the OpenMP runtime. Without `begin_visit` it takes no time.
-  void begin_visit() { read_if_due(visit_begin_ = ticks()); }
+  void begin_visit(RegionId region, SiteId site) {
+    read_if_due(begin_ = visit_begin_ = ticks());
+    live_.ops[op_count_] = {region, site, part_count_, 0, Form::call};
+    publish();
+  }
   void end_visit(RegionId region, SiteId site) noexcept;
   /// Where the visits that `count_visit` does not time are being counted.
   struct Tally {

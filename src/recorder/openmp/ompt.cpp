@@ -111,10 +111,11 @@ RegionId region_of(ompt_mutex_t kind) {
 }
 
 void on_acquire(ompt_mutex_t kind, unsigned /*hint*/, unsigned /*implementation*/,
-                ompt_wait_id_t /*lock*/, const void* /*caller*/) {
+                ompt_wait_id_t /*lock*/, const void* caller) {
   ThreadLog* log = free_log();
   const bool only_tries = kind == ompt_mutex_test_lock || kind == ompt_mutex_test_nest_lock;
-  if (log != nullptr && !only_tries) log->begin_visit();
+  if (log == nullptr || only_tries) return;
+  log->begin_visit(region_of(kind), site_of(*log, region_of(kind), caller));
 }
 
 void end_visit(RegionId region, const void* caller) {
@@ -127,7 +128,7 @@ void on_acquired(ompt_mutex_t kind, ompt_wait_id_t /*lock*/, const void* caller)
 
 void on_released(ompt_mutex_t /*kind*/, ompt_wait_id_t /*lock*/, const void* caller) {
   // A lock that was tried in vain has left a visit open.
-  if (ThreadLog* log = free_log()) log->begin_visit();
+  if (ThreadLog* log = free_log()) log->begin_visit(kRelease, site_of(*log, kRelease, caller));
   end_visit(kRelease, caller);
 }
 

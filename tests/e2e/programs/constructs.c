@@ -163,6 +163,18 @@ static void killed(void) {
   }
 }
 
+static void stuck_at_a_lock(void) {
+  omp_lock_t lock;
+  omp_init_lock(&lock);
+  omp_set_lock(&lock);
+#pragma omp parallel num_threads(2)
+  {
+    if (omp_get_thread_num() == 1) omp_set_lock(&lock); /* stuck */
+    usleep(300000);
+    raise(SIGKILL);
+  }
+}
+
 int main(int argc, char** argv) {
 #define RUN(name) \
   if (strcmp(argv[argc - 1], #name) == 0) name()
@@ -176,5 +188,6 @@ int main(int argc, char** argv) {
   RUN(many_shared);
   RUN(long_run);
   RUN(killed);
+  RUN(stuck_at_a_lock);
   printf("%ld\n", sum);
 }
