@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <ranges>
-
 #include "analysis/clocks.h"
 #include "cli/output.h"
 #include "import/find_runs.h"
@@ -23,12 +21,10 @@ Path choose_repeat(const Path& path) {
   for (const Path& each : runs) {
     const Run run = store::open(each, {store::Depth::definitions, false});
     if (!first) first = run;
-    const auto values = [](const Run& of) {
-      return of.recording.parameters |
-             std::views::transform(&format::RecordingRecord::Parameter::value);
-    };
+    constexpr auto kValue = &format::RecordingRecord::Parameter::value;
     if (run.recording.command != first->recording.command || run.ranks() != first->ranks() ||
-        !std::ranges::equal(values(run), values(*first))) {
+        !std::ranges::equal(run.recording.parameters, first->recording.parameters, {}, kValue,
+                            kValue)) {
       throw Error(
           fmt::format("{0} holds {1} runs that are not all alike. Name one, such as {2}, or "
                       "use: parallax compare {0}",
