@@ -20,20 +20,6 @@ std::optional<Nanos> modified_at(const std::string& path) {
   return status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec;
 }
 
-/// Line numbers hold for the file as it was compiled. That was before the run, and before the
-/// binary was written.
-State state_of(const Run& run, const std::string& file) {
-  const std::optional<Nanos> modified = modified_at(file);
-  if (!modified) return State::missing;
-  Nanos compiled = run.recording.ended_at ? *run.recording.ended_at - run.span.length()
-                                          : modified_at(run.sources.back().path).value_or(kNever);
-  const auto site = std::ranges::find(run.sites, file, &Site::file);
-  if (site != run.sites.end()) {
-    compiled = std::min(compiled, modified_at(site->module).value_or(kNever));
-  }
-  return *modified > compiled ? State::changed : State::intact;
-}
-
 State add_text(const std::string& file, Lines& lines) {
   constexpr std::uint32_t kContext = 2;
   std::ifstream stream(file);
@@ -53,6 +39,20 @@ State add_text(const std::string& file, Lines& lines) {
 }
 
 }  // namespace
+
+// Line numbers hold for the file as it was compiled. That was before the run, and before the
+// binary was written.
+State source_state(const Run& run, const std::string& file, const Path& path) {
+  const std::optional<Nanos> modified = modified_at(path);
+  if (!modified) return State::missing;
+  Nanos compiled = run.recording.ended_at ? *run.recording.ended_at - run.span.length()
+                                          : modified_at(run.sources.back().path).value_or(kNever);
+  const auto site = std::ranges::find(run.sites, file, &Site::file);
+  if (site != run.sites.end()) {
+    compiled = std::min(compiled, modified_at(site->module).value_or(kNever));
+  }
+  return *modified > compiled ? State::changed : State::intact;
+}
 
 std::vector<SourceListing> list_sources(const Breakdown& breakdown, const std::string& name) {
   std::map<std::string, Lines> files;
@@ -80,7 +80,7 @@ std::vector<SourceListing> list_sources(const Breakdown& breakdown, const std::s
   }
   std::vector<SourceListing> listings;
   for (auto& [file, lines] : files) {
-    SourceListing listing{file, state_of(*breakdown.run, file)};
+    SourceListing listing{file, source_state(*breakdown.run, file, file)};
     if (listing.state == State::intact) listing.state = add_text(file, lines);
     for (auto& [number, line] : lines) {
       line.number = number;

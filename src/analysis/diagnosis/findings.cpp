@@ -50,7 +50,9 @@ std::string other_sites_text(const Run& run, const std::vector<WaitSite>& sites)
 Finding at_site(const Run& run, Cause cause, const WaitSite& site) {
   return {.cause = cause,
           .location = location_of(run, site.place),
-          .ranks = leading_ranks(site.ranks, 0.25)};
+          .ranks = leading_ranks(site.ranks, 0.25),
+          .place = site.place,
+          .in_call = true};
 }
 
 }  // namespace
@@ -60,7 +62,7 @@ Finding imbalance_finding(const Survey& survey, const Suspect& suspect, bool mov
   const CodeRegion region = describe_region(survey, suspect.sections.front());
   const std::string where = region_text(run, region);
   const RankTime most = suspect.work.front();
-  Finding finding{.location = location_of(run, region)};
+  Finding finding{.location = location_of(run, region), .place = region.to};
   if (suspect.serial) {
     finding.cause = Cause::serial_section;
     finding.ranks = leading_ranks(suspect.work, 0.05);
@@ -114,7 +116,8 @@ Finding noise_finding(const Survey& survey, const Suspect& suspect) {
                               duration_text(region.longest)),
       .advice =
           "Bind each rank to a core (mpirun --bind-to core), keep other jobs off the hosts, and "
-          "record again to see whether it stays."};
+          "record again to see whether it stays.",
+      .place = region.to};
 }
 
 Finding chain_finding(const Survey& survey, std::span<const Suspect> suspects, PlaceId link) {
@@ -138,7 +141,9 @@ Finding chain_finding(const Survey& survey, std::span<const Suspect> suspects, P
                       region_text(survey.run, describe_region(survey, first.sections.front()))),
       .advice =
           "Do the work that does not need the message before receiving it, or pass results on in "
-          "smaller pieces so that the next rank starts sooner. For running sums use MPI_Scan."};
+          "smaller pieces so that the next rank starts sooner. For running sums use MPI_Scan.",
+      .place = survey.place(link),
+      .in_call = true};
 }
 
 Finding transfer_finding(const Survey& survey, Cost cost) {

@@ -175,7 +175,8 @@ class MachineCourt {
             .ranks = leading_ranks(burden.ranks, 0.25),
             .headline = is_whole_program
                             ? what
-                            : what + ", most of all in " + region_text(survey_.run, region)};
+                            : what + ", most of all in " + region_text(survey_.run, region),
+            .place = region.to};
   }
 
   /// Points to the line that makes most of `calls`, if their samples tell enough of `whole`.

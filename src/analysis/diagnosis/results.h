@@ -121,6 +121,10 @@ struct Finding {
       region_location;  ///< what `location` was, if that is now the hot spot
   /// The parallel region or serial stretch that an OpenMP finding is about: see openmp::scan_teams.
   std::optional<CodeRange> code;
+  /// The call that ends the work that any other finding is about, or (`in_call`) that loses the
+  /// time.
+  std::optional<Place> place;
+  bool in_call = false;
 };
 
 /// A rank of a killed job, in a call that needs others.

@@ -1,16 +1,12 @@
 #include "analysis/diagnosis/survey.h"
 
 #include "analysis/diagnosis/insides.h"
+#include "analysis/diagnosis/waits.h"
 
 namespace parallax::diagnosis {
 namespace {
 
 using match::Edge;
-
-/// Indexed by Pattern. Scalasca names no wait for neighbours, or for making a communicator.
-constexpr std::array<std::optional<WaitKind>, 7> kCollectiveWaits{
-    WaitKind::at_barrier, WaitKind::at_nxn, WaitKind::late_broadcast, WaitKind::early_reduce,
-    WaitKind::early_scan};
 
 Nanos& at(WaitTimes& waits, WaitKind kind) {
   return waits[static_cast<std::size_t>(kind)];
@@ -145,40 +141,22 @@ class Surveyor {
   void add_waits(const match::Call& call, const CallTimer::Exit& exit,
                  std::span<const Edge> edges) {
     std::vector<LateSend>& late_sends = late_sends_[survey_.run.threads[call.thread].rank];
-    Nanos sender = 0;
-    Nanos sent = 0;
-    Nanos other = 0;
-    std::optional<WaitKind> other_kind;
     for (const Edge& edge : edges) {
-      const Nanos wait = std::min(edge.waits_until, exit.span.end) - exit.span.begin;
-      if (edge.kind <= Edge::Kind::probe) {
-        // Each earlier wait for a message sent after this one could have gone to this one.
-        for (; edge.slot != match::kNoSlot && !late_sends.empty() &&
-               late_sends.back().sent > edge.time;
-             late_sends.pop_back()) {
-          at(survey_.cells[late_sends.back().cell].waits, WaitKind::wrong_order) +=
-              late_sends.back().wait;
-        }
-        if (wait > sender) std::tie(sender, sent) = std::pair(wait, edge.time);
-      } else if (wait > other) {
-        other = wait;
-        other_kind = edge.kind == Edge::Kind::send
-                         ? WaitKind::late_receiver
-                         : kCollectiveWaits[std::min<std::size_t>(
-                               static_cast<std::size_t>(edge.pattern), 6)];
+      if (edge.kind > Edge::Kind::probe || edge.slot == match::kNoSlot) continue;
+      // Each earlier wait for a message sent after this one could have gone to this one.
+      for (; !late_sends.empty() && late_sends.back().sent > edge.time; late_sends.pop_back()) {
+        at(survey_.cells[late_sends.back().cell].waits, WaitKind::wrong_order) +=
+            late_sends.back().wait;
       }
     }
-    if ((sender == 0 && other == 0) || timer_.role_of(call) == MpiRole::test) return;
-    WaitTimes& waits = survey_.cells[exit.cell].waits;
-    if (sender != 0 && (sender >= other || other_kind == WaitKind::late_receiver)) {
-      constexpr std::size_t kRemembered = 100;
-      at(waits, WaitKind::late_sender) += sender;
-      if (late_sends.size() == 2 * kRemembered)
-        late_sends.erase(late_sends.begin(), late_sends.begin() + kRemembered);
-      late_sends.push_back({sent, sender, exit.cell});
-    } else if (other_kind) {
-      at(waits, *other_kind) += other;
-    }
+    const std::optional<Wait> wait = wait_in(exit.span, timer_.role_of(call), edges);
+    if (!wait) return;
+    at(survey_.cells[exit.cell].waits, wait->kind) += wait->time;
+    if (wait->kind != WaitKind::late_sender) return;
+    constexpr std::size_t kRemembered = 100;
+    if (late_sends.size() == 2 * kRemembered)
+      late_sends.erase(late_sends.begin(), late_sends.begin() + kRemembered);
+    late_sends.push_back({wait->sent, wait->time, exit.cell});
   }
 
   Survey survey_;

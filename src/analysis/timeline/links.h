@@ -1,0 +1,20 @@
+// Indexes what only the matching of ranks can tell: waits, messages and the critical path.
+#pragma once
+
+#include "store/zoom/message_index.h"
+
+namespace parallax::timeline {
+
+template <class Item>
+struct LinkSet {
+  Item waits;  ///< steps whose key is a WaitKind
+  Item path;   ///< steps with key 0
+  Item messages;
+};
+
+/// One walk through the run. The critical path is that of `window`. Times are the timeline's own:
+/// messages that seem to arrive before they are sent are not repaired.
+LinkSet<zoom::PieceFile> index_links(const Run& run, Span window, const LinkSet<Path>& paths,
+                                     const zoom::OnProgress& progress);
+
+}  // namespace parallax::timeline

@@ -1,0 +1,79 @@
+#include "store/zoom/grid.h"
+
+namespace parallax::zoom {
+namespace {
+
+void put_number(std::string& bytes, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<char>(number | 0x80));
+  bytes.push_back(static_cast<char>(number));
+}
+
+std::uint64_t take_number(std::string_view& bytes) {
+  std::uint64_t number = 0;
+  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    number |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return number;
+  }
+  throw DamagedData("a summary in the zoom index is cut short");
+}
+
+}  // namespace
+
+Bins Bins::covering(Span span, std::size_t most) {
+  const Nanos last = std::max(span.begin, span.end - 1);
+  for (int shift = 0;; ++shift) {
+    const auto count = static_cast<std::size_t>((last >> shift) - (span.begin >> shift) + 1);
+    if (count <= most) return {shift, span.begin >> shift, count};
+  }
+}
+
+void Grid::add_line(Key key) {
+  if (key >= slots_.size()) slots_.resize(key + std::size_t{1});
+  keys_.push_back(key);
+  slots_[key] = static_cast<std::uint32_t>(keys_.size());
+  cells_.resize(keys_.size() * bins_.count);
+}
+
+void Grid::add(Key key, std::span<const Nanos> times, Nanos factor) {
+  Nanos* cell = line(key);
+  for (const Nanos time : times) *cell++ += factor * time;
+}
+
+// Each key is followed by its times. A 0 is followed by the number of further empty bins.
+std::string Grid::encode() const {
+  std::string bytes;
+  for (std::size_t slot = 0; slot < keys_.size(); ++slot) {
+    put_number(bytes, keys_[slot]);
+    const std::span<const Nanos> own = times(slot);
+    for (std::size_t bin = 0; bin < own.size();) {
+      put_number(bytes, own[bin]);
+      if (own[bin++] != 0) continue;
+      const std::size_t from = bin;
+      while (bin < own.size() && own[bin] == 0) ++bin;
+      put_number(bytes, bin - from);
+    }
+  }
+  return bytes;
+}
+
+void Grid::add_encoded(Bins bins, std::string_view bytes) {
+  const int coarser = bins_.shift - bins.shift;
+  const std::int64_t first = bins_.first;
+  const std::size_t count = bins_.count;
+  while (!bytes.empty()) {
+    Nanos* cells = line(static_cast<Key>(take_number(bytes)));
+    for (std::int64_t bin = 0; bin < static_cast<std::int64_t>(bins.count); ++bin) {
+      const auto time = static_cast<Nanos>(take_number(bytes));
+      const auto own = static_cast<std::size_t>(((bins.first + bin) >> coarser) - first);
+      if (time == 0) {
+        bin += static_cast<std::int64_t>(take_number(bytes));
+      } else if (own < count) {
+        cells[own] += time;
+      }
+    }
+  }
+}
+
+}  // namespace parallax::zoom
