@@ -46,3 +46,15 @@ foreach(label e2e corpus)
                                                      RUN_SERIAL ON TIMEOUT 600)
   endforeach()
 endforeach()
+
+# Browser tests: one for each file of web/test, whose name starts with its label.
+find_program(NODE node REQUIRED)
+file(GLOB scripts CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/web/test/*.test.js)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  string(REGEX MATCH "^[a-z0-9]+" label ${name})
+  string(REPLACE "${label}_" "${label}.browser_" name ${name})
+  add_test(NAME ${name} COMMAND ${NODE} ${script})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 RUN_SERIAL ON TIMEOUT 600
+                       ENVIRONMENT "PARALLAX_BUILD=${PROJECT_BINARY_DIR};PARALLAX_CORPUS=${PARALLAX_CORPUS}")
+endforeach()

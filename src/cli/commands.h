@@ -15,5 +15,6 @@ std::unique_ptr<Command> export_command();
 std::unique_ptr<Command> report_command();
 std::unique_ptr<Command> seal_command();
 std::unique_ptr<Command> doctor_command();
+std::unique_ptr<Command> view_command();
 
 }  // namespace parallax::cli

@@ -1,5 +1,7 @@
 #include "cli/commands.h"
 #include "cli/compare_options.h"
+#include "cli/html_option.h"
+#include "server/html_file.h"
 
 namespace parallax::cli {
 namespace {
@@ -14,17 +16,24 @@ class CompareCommand : public Command {
   void declare(Options& options) override {
     options.texts("RUN", "", names_, "Runs, folders of repeated runs, or a sweep's folder");
     compare_options_.declare(options);
+    html_.declare(options);
   }
 
   int run() override {
     compare_options_.validate();
-    compare_options_.print_comparison(names_);
+    html_.validate();
+    const Compared compared = compare_options_.print_comparison(names_);
+    if (!html_.wanted()) return 0;
+    const RunOptions& options = compare_options_.of_runs();
+    html_.write(server::comparison_html(open_shown(compared.runs, options), compared.comparisons,
+                                        options.cache()));
     return 0;
   }
 
  private:
   std::vector<std::string> names_;
   CompareOptions compare_options_;
+  HtmlOption html_;
 };
 
 }  // namespace

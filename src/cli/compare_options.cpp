@@ -1,5 +1,7 @@
 #include "cli/compare_options.h"
 
+#include <set>
+
 #include "cli/output.h"
 #include "import/find_runs.h"
 #include "present/compare_output.h"
@@ -30,12 +32,42 @@ std::vector<std::vector<compare::Setup>> open_setups(const std::vector<std::stri
   return setups;
 }
 
+std::vector<server::ShownRun> open_shown(const std::vector<Path>& paths,
+                                         const RunOptions& options) {
+  const auto tail = [](const Path& path, std::ptrdiff_t length) {
+    std::vector<Path> parts(path.begin(), path.end());
+    std::erase_if(parts, [](const Path& part) { return part.empty() || part == "traces.otf2"; });
+    Path result;
+    for (const Path& part : std::span(parts).last(std::min(length, std::ssize(parts))))
+      result /= part;
+    return result.string();
+  };
+  const auto tells_apart = [&](std::ptrdiff_t length) {
+    std::set<std::string> labels;
+    return std::ranges::all_of(
+        paths, [&](const Path& path) { return labels.insert(tail(path, length)).second; });
+  };
+  std::ptrdiff_t length = 1;
+  while (length < 4 && !tells_apart(length)) ++length;
+  std::vector<server::ShownRun> shown;
+  for (const Path& path : paths) {
+    Run run = options.open(path);
+    const Window window = options.window(run);
+    shown.push_back({std::move(run), window, tail(path, length)});
+  }
+  return shown;
+}
+
 void CompareOptions::declare(Options& options) {
   options.flag("--json", json_, "Print one JSON object");
   options.flag("--all", all_, "Spell out every cause, and list more regions and functions");
+  options.texts("--suspect", "PATTERN", suspects_, "Say what share of the loss this function has");
+  declare_analysis(options);
+}
+
+void CompareOptions::declare_analysis(Options& options) {
   options.text("--scaling", "KIND", scaling_,
                "strong (the same problem) or weak (the same work a thread). Default: detected");
-  options.texts("--suspect", "PATTERN", suspects_, "Say what share of the loss this function has");
   run_options_.declare(options);
 }
 
@@ -46,9 +78,14 @@ void CompareOptions::validate() const {
   run_options_.validate();
 }
 
-void CompareOptions::print_comparison(const std::vector<std::string>& names) const {
+Compared CompareOptions::compare(const std::vector<std::string>& names, bool one_will_do) const {
+  const auto typical_run = [](const compare::Setup& setup) {
+    const std::vector<const compare::RunDigest*> central = setup.central_runs();
+    return central[(central.size() - 1) / 2]->path;
+  };
   const auto named = open_setups(names, run_options_, true);
   if (named.size() == 1 && named.front().size() == 1) {
+    if (one_will_do) return {{}, {typical_run(named.front().front())}};
     const bool repeats = named.front().front().runs.size() > 1;
     throw UsageError(names.front() +
                      (repeats ? " holds only repeats of one run. Name something to compare them "
@@ -58,11 +95,21 @@ void CompareOptions::print_comparison(const std::vector<std::string>& names) con
   compare::CompareOptions options{.suspects = suspects_};
   if (!scaling_.empty())
     options.scaling = scaling_ == "weak" ? compare::Scaling::weak : compare::Scaling::strong;
-  std::vector<compare::Comparison> comparisons;
-  for (const compare::Series& series : compare::split_series(named))
-    comparisons.push_back(compare::make_comparison(series, options));
+  Compared compared;
+  for (const compare::Series& series : compare::split_series(named)) {
+    compared.comparisons.push_back(compare::make_comparison(series, options));
+    compared.runs.clear();
+    for (const compare::Setup* setup : series) compared.runs.push_back(typical_run(*setup));
+  }
+  return compared;
+}
+
+Compared CompareOptions::print_comparison(const std::vector<std::string>& names) const {
+  Compared compared = compare(names);
+  const std::vector<compare::Comparison>& comparisons = compared.comparisons;
   print(json_ ? compare_json(comparisons) : compare_text(comparisons, Style(stdout), all_));
   for (const compare::Comparison& each : comparisons) warn(each.comparability.warnings, json_);
+  return compared;
 }
 
 }  // namespace parallax::cli

@@ -9,6 +9,7 @@ int main(int argc, char** argv) {
   commands.push_back(compare_command());
   commands.push_back(sweep_command());
   commands.push_back(check_command());
+  commands.push_back(view_command());
   commands.push_back(export_command());
   commands.push_back(predict_command());
   commands.push_back(seal_command());

@@ -1,8 +1,10 @@
 #include "cli/commands.h"
+#include "cli/html_option.h"
 #include "cli/output.h"
 #include "cli/run_options.h"
 #include "present/report_json.h"
 #include "present/report_text.h"
+#include "server/html_file.h"
 
 namespace parallax::cli {
 namespace {
@@ -20,14 +22,17 @@ class ReportCommand : public Command {
     options.flag("--all", all_, "Spell out every finding, and list more regions and waits");
     options.flag("--no-clock-repair", keep_clocks_,
                  "Leave messages that seem to arrive before they are sent");
+    html_.declare(options);
     run_options_.declare(options);
   }
 
   int run() override {
+    html_.validate();
     const Run run = run_options_.open(path_);
     const Report report = make_report(run, run_options_.window(run), !keep_clocks_);
     print(json_ ? report_json(report) : report_text(report, Style(stdout), all_));
     warn(report.warnings, json_);
+    if (html_.wanted()) html_.write(server::report_html(report, path_, run_options_.cache()));
     return 0;
   }
 
@@ -36,6 +41,7 @@ class ReportCommand : public Command {
   bool json_ = false;
   bool all_ = false;
   bool keep_clocks_ = false;
+  HtmlOption html_;
   RunOptions run_options_;
 };
 

@@ -56,9 +56,8 @@ Run RunOptions::open(const std::string& path) const {
   store::OpenOptions options;
   if (window.kind == WindowChoice::Kind::range) options.time = window.range.begin;
   if (program_) options.world = *program_ - 1;
-  const Cache cache(cache_folder_);
-  Run run = open_run(choose_repeat(path), options, cache);
-  align_clocks(run, cache);
+  Run run = open_run(choose_repeat(path), options, cache());
+  align_clocks(run, cache());
   return run;
 }
 

@@ -3,6 +3,7 @@
 
 #include "analysis/window.h"
 #include "cli/command.h"
+#include "store/cache.h"
 
 namespace parallax::cli {
 
@@ -16,6 +17,7 @@ class RunOptions {
   /// Of a folder of repeats, it opens the one with the median time.
   Run open(const std::string& path) const;
   Window window(const Run& run) const { return choose_window(run, WindowChoice::parse(window_)); }
+  Cache cache() const { return Cache(cache_folder_); }
 
  private:
   std::string window_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "present/diagnosis_text.h"
+#include "present/efficiency_factors.h"
 #include "present/openmp_text.h"
 #include "present/report_pictures.h"
 #include "present/resources_text.h"
@@ -24,47 +25,18 @@ std::string title(const Report& report) {
 }
 
 Lines efficiency_tree(const Report& report, const Style& style, bool all) {
-  const Efficiency& efficiency = report.efficiency;
-  if (report.threads == 1 && !report.uses_mpi) return {};
   Rows rows;
-  const auto add = [&](const std::string& name, std::optional<double> value, const char* meaning) {
-    if (!value) return;
+  for (const auto& [depth, name, value, meaning] : efficiency_factors(report, all)) {
+    const std::string title = std::string(2 * depth, ' ') + name;
+    if (!value) {
+      rows.push_back({title});
+      continue;
+    }
     const Ink ink = *value >= 0.8 ? Ink::green : *value >= 0.6 ? Ink::yellow : Ink::red;
-    rows.push_back({rows.empty() ? style(Ink::bold, name) : name, percent_text(*value),
+    rows.push_back({rows.empty() ? style(Ink::bold, title) : title, percent_text(*value),
                     style(ink, bar(*value, 20)), style(Ink::faint, meaning)});
-  };
-  add("Parallel efficiency", efficiency.parallel, "share of all time spent computing");
-  const bool hybrid =
-      efficiency.openmp && report.uses_mpi && report.threads > report.run->processes.size();
-  if (hybrid) {
-    add("  MPI", efficiency.mpi, "share of the master threads' time outside MPI");
-    add("    Load balance", efficiency.mpi_load_balance,
-        "how evenly that time is shared among ranks");
-    add("    Communication", efficiency.mpi_communication,
-        "share of the busiest rank's time outside MPI");
-    add(report.uses_openmp ? "  OpenMP" : "  Threads", efficiency.openmp,
-        "how well the threads use the time outside MPI");
   }
-  const bool teams = efficiency.openmp_serial && report.threads > report.run->processes.size();
-  if (teams) {
-    const std::string indent(hybrid ? 4 : 2, ' ');
-    add(indent + "Serial sections", efficiency.openmp_serial,
-        "falls when only one thread has work");
-    add(indent + "Thread balance", efficiency.openmp_load_balance,
-        "falls when threads wait for the slowest");
-    add(indent + "Runtime overhead", efficiency.openmp_overhead,
-        "falls with forks, scheduling and locks");
-  }
-  if ((hybrid || teams) && !(all && hybrid)) return table_lines("lrll", rows);
-  if (hybrid) rows.push_back({"  or, over all threads:"});
-  add("  Load balance", efficiency.load_balance, "how evenly the computing is shared");
-  add("  Communication", efficiency.communication,
-      hybrid || !report.uses_mpi ? "share of the busiest thread's time computing"
-                                 : "share of the busiest rank's time computing");
-  if (!report.uses_mpi) return table_lines("lrll", rows);
-  add("    Serialisation", efficiency.serialisation, "falls when ranks take turns waiting");
-  add("    Transfer", efficiency.transfer, "falls when messages take long to travel");
-  return table_lines("lrll", rows);
+  return rows.empty() ? Lines() : table_lines("lrll", rows);
 }
 
 /// The costliest MPI entries that took any time in the window.

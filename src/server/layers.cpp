@@ -1,0 +1,279 @@
+#include "server/layers.h"
+
+#include <cmath>
+#include <cstring>
+#include <numeric>
+
+#include "analysis/diagnose.h"
+#include "analysis/timeline/bursts.h"
+#include "store/parallel.h"
+
+namespace parallax::server {
+namespace {
+
+using zoom::Key;
+
+// A layer's first keys are the roles. Its own follow.
+constexpr Key kUnknownRole = kActivityCount;
+constexpr Key kFirstOwn = kActivityCount + 1;
+constexpr Key kInBarrier = kFirstOwn + kWaitKindCount, kInLock = kInBarrier + 1,
+              kInTest = kInLock + 1;
+constexpr std::array<const char*, kWaitKindCount + 3> kWaitNames{
+    "Late sender",     "Wrong order",    "Late receiver",   "Wait at N x N",
+    "Wait at barrier", "Late broadcast", "Early reduce",    "Early scan",
+    "OpenMP barrier",  "OpenMP lock",    "Tests and probes"};
+
+constexpr Key role_key(Activity activity) {
+  return static_cast<Key>(activity);
+}
+
+/// Makes a layer's keys from those of one or two indexes.
+struct Layer {
+  const zoom::StepIndex* index = nullptr;
+  std::function<Key(Key)> key_of;
+  /// The legend's entry for the layer's own key `kFirstOwn + number`.
+  std::function<Json(Key)> describe;
+  const zoom::StepIndex* waits = nullptr;  ///< their time is taken out of MPI's
+  bool of_stretches = false;
+};
+
+Json named(const std::string& name, const SourceLocation& location = {}) {
+  return {{"name", clipped(name)}, {"location", location_json(location)}};
+}
+
+/// `own_key` gives nothing for a region that is shown by its activity.
+Layer stretch_layer(const RunView& view,
+                    const std::function<std::optional<Key>(const Region&, Key)>& own_key) {
+  const Run& run = view.run();
+  const auto key_of = [&run, own_key](Key key) {
+    if (key == zoom::kOutsideKey) return role_key(Activity::compute);
+    if (key == zoom::kNotRecordedKey) return kUnknownRole;
+    const Key number = key - zoom::kFirstRegionKey;
+    const Region& region = run.regions[number];
+    return own_key(region, kFirstOwn + number).value_or(role_key(region.activity));
+  };
+  const auto describe = [&run](Key number) {
+    const Region& region = run.regions[number];
+    return named(region.name, {"", region.file, region.line});
+  };
+  return {&view.stretches(), key_of, describe, nullptr, true};
+}
+
+bool is_runtime(const Region& region) {
+  return region.activity == Activity::mpi || region.activity == Activity::openmp;
+}
+
+Layer wait_layer(const RunView& view) {
+  Layer layer = stretch_layer(view, [](const Region& region, Key) -> std::optional<Key> {
+    if (region.role == MpiRole::test) return kInTest;
+    if (region.activity != Activity::openmp) return std::nullopt;
+    if (region.construct == Construct::barrier) return kInBarrier;
+    return region.construct == Construct::acquire ? std::optional(kInLock) : std::nullopt;
+  });
+  layer.describe = [](Key number) { return named(kWaitNames[number]); };
+  if (view.has_links()) layer.waits = view.links().waits.get();
+  return layer;
+}
+
+Layer sample_layer(const RunView& view) {
+  const auto key_of = [](Key function) {
+    return function == CodeTable::kInMpi      ? role_key(Activity::mpi)
+           : function == CodeTable::kInOpenMp ? role_key(Activity::openmp)
+                                              : kFirstOwn + function;
+  };
+  return {&view.samples(), key_of, [code = view.code()](Key function) {
+            return named((*code)[function].location.function);
+          }};
+}
+
+bool has_path(const RunView& view) {
+  return view.has_links() && diagnosis_obstacle(view.run(), view.window().span).empty();
+}
+
+Layer find_layer(const RunView& view, const std::string& id) {
+  const Run& run = view.run();
+  if (run.unrecorded.timeline) throw UsageError("this run is a profile, and has no timeline");
+  const auto own_if = [&](bool (*wanted)(const Region&)) {
+    return stretch_layer(view, [wanted](const Region& region, Key own) {
+      return wanted(region) ? std::optional(own) : std::nullopt;
+    });
+  };
+  const auto all_own = [](Key key) { return kFirstOwn + key; };
+  if (id == "state") return own_if([](const Region&) { return false; });
+  if (id == "call") return own_if(is_runtime);
+  if (id == "wait") return wait_layer(view);
+  if (id == "function" && view.code() != nullptr) return sample_layer(view);
+  if (id == "function")
+    return own_if([](const Region& region) { return region.activity == Activity::compute; });
+  if (id == "region") {
+    return {&view.bursts(), all_own, [&run](Key region) {
+              return named(timeline::region_name(run, region),
+                           timeline::region_location(run, region));
+            }};
+  }
+  if (id == "path" && has_path(view))
+    return {view.links().path.get(), all_own, [](Key) { return named("Critical path"); }};
+  return {&view.gradient(id), all_own, [](Key value_class) {
+            return Json{
+                {"name", ""},
+                {"values",
+                 {timeline::class_floor(value_class), timeline::class_floor(value_class + 1)}}};
+          }};
+}
+
+std::vector<std::uint32_t> threads_of_row(const Run& run, zoom::ThreadRange row) {
+  std::vector<std::uint32_t> threads(row.count);
+  std::iota(threads.begin(), threads.end(), row.first);
+  const auto counts = [&](std::uint32_t thread) { return run.threads[thread].is_cpu; };
+  if (std::ranges::any_of(threads, counts)) std::erase_if(threads, std::not_fn(counts));
+  return threads;
+}
+
+zoom::Grid layer_times(const Run& run, const Layer& layer, std::span<const std::uint32_t> threads,
+                       zoom::Bins bins) {
+  const Thread& first = run.threads[threads.front()];
+  // Between its regions a GPU stream does nothing, whereas a processor computes.
+  const bool rests = layer.of_stretches && !first.is_cpu;
+  zoom::Grid grid(bins);
+  const zoom::Grid own = layer.index->times(threads, bins);
+  for (std::size_t slot = 0; slot < own.keys().size(); ++slot) {
+    const Key key = own.keys()[slot];
+    if (!rests || key != zoom::kOutsideKey) grid.add(layer.key_of(key), own.times(slot));
+  }
+  if (layer.waits == nullptr) return grid;
+  const zoom::Grid waits = layer.waits->times(threads, bins);
+  for (std::size_t slot = 0; slot < waits.keys().size(); ++slot) {
+    grid.add(kFirstOwn + waits.keys()[slot], waits.times(slot));
+    grid.add(role_key(Activity::mpi), waits.times(slot), -1);
+  }
+  return grid;
+}
+
+/// Rounds the running sum, so that the shares of a full bin add up to the whole.
+std::vector<std::uint32_t> encode_row(const zoom::Grid& grid, std::size_t threads) {
+  constexpr int kShareBits = 10, kCountBits = 11;
+  constexpr double kWhole = (1 << kShareBits) - 1;
+  std::vector<std::pair<Key, const Nanos*>> lines;
+  for (std::size_t slot = 0; slot < grid.keys().size(); ++slot)
+    lines.emplace_back(grid.keys()[slot], grid.times(slot).data());
+  std::ranges::sort(lines);
+  const double scale = kWhole / std::ldexp(static_cast<double>(threads), grid.bins().shift);
+  std::vector<std::uint32_t> words, entries;
+  std::size_t header = 0;
+  for (std::size_t bin = 0; bin < grid.bins().count; ++bin) {
+    entries.clear();
+    double sum = 0;
+    std::uint32_t given = 0;
+    for (const auto& [key, times] : lines) {
+      if (times[bin] <= 0) continue;
+      sum += scale * static_cast<double>(times[bin]);
+      const auto share = static_cast<std::uint32_t>(std::min(kWhole, std::rint(sum))) - given;
+      if (share != 0) entries.push_back(key << kShareBits | share);
+      given += share;
+    }
+    if (bin != 0 && std::ranges::equal(entries, std::span(words).subspan(header + 1))) {
+      words[header] += 1 << kCountBits;
+      continue;
+    }
+    header = words.size();
+    words.push_back(1 << kCountBits | entries.size());
+    words.insert(words.end(), entries.begin(), entries.end());
+  }
+  return words;
+}
+
+}  // namespace
+
+Json layers_json(const RunView& view) {
+  const Run& run = view.run();
+  Json list = Json::array();
+  if (run.unrecorded.timeline) return list;
+  const auto add = [&](const char* id, const char* title) {
+    list.push_back({{"id", id}, {"title", title}, {"unit", nullptr}});
+  };
+  add("state", "State");
+  add("call", "MPI or OpenMP call");
+  if (view.code() != nullptr ||
+      std::ranges::count(run.regions, Activity::compute, &Region::activity) != 0)
+    add("function", view.code() != nullptr ? "Function (sampled)" : "Function");
+  add("region", "Region");
+  if (view.has_links() || run.ranks() == 1) add("wait", "Wait");
+  if (has_path(view)) add("path", "Critical path");
+  for (const auto& metric : view.metrics()) {
+    const timeline::Metric::Description& about = metric->description();
+    list.push_back({{"id", about.id}, {"title", clipped(about.title)}, {"unit", about.unit}});
+  }
+  return list;
+}
+
+Json legend_json(const RunView& view, const std::string& id, std::size_t most) {
+  const Layer layer = find_layer(view, id);
+  std::map<Key, Nanos> totals;
+  for (const auto& [key, time] : layer.index->totals()) totals[layer.key_of(key)] += time;
+  if (layer.waits != nullptr) {
+    for (const auto& [kind, time] : layer.waits->totals()) {
+      totals[kFirstOwn + kind] += time;
+      totals[role_key(Activity::mpi)] -= time;
+    }
+  }
+  std::vector<std::pair<Key, Nanos>> by_time(totals.begin(), totals.end());
+  std::ranges::stable_sort(by_time, std::greater(), &std::pair<Key, Nanos>::second);
+  Json list = Json::array();
+  for (const auto& [key, time] : at_most(by_time, most)) {
+    if (time <= 0) continue;
+    Json entry = key >= kFirstOwn ? layer.describe(key - kFirstOwn)
+                                  : Json{{"name", kRoleNames[key]}, {"role", kRoles[key]}};
+    if (id == "wait" && key == role_key(Activity::mpi)) entry["name"] = "MPI, not waiting";
+    entry["key"] = key;
+    entry["time_s"] = seconds(time);
+    list.push_back(std::move(entry));
+  }
+  return list;
+}
+
+std::string make_tile(const RunView& view, const std::string& id,
+                      std::span<const zoom::ThreadRange> rows, zoom::Bins bins) {
+  const Layer layer = find_layer(view, id);
+  std::vector<std::vector<std::uint32_t>> words(rows.size());
+  parallel_for(rows.size(), [&](std::size_t row) {
+    const std::vector<std::uint32_t> threads = threads_of_row(view.run(), rows[row]);
+    // The path is on one thread at a time, so its shares of a row add up.
+    words[row] = encode_row(layer_times(view.run(), layer, threads, bins),
+                            id == "path" ? 1 : threads.size());
+  });
+  std::string tile;
+  for (const std::vector<std::uint32_t>& row : words)
+    tile.append(reinterpret_cast<const char*>(row.data()), 4 * row.size());
+  return tile;
+}
+
+Json search_json(const RunView& view, const std::string& text, Nanos time, bool backwards) {
+  const Run& run = view.run();
+  const auto fits = [&](const std::string& name) {
+    return strcasestr(name.c_str(), text.c_str()) != nullptr;
+  };
+  const bool sampled =
+      view.code() != nullptr && std::ranges::none_of(run.regions, fits, &Region::name);
+  const zoom::StepIndex& index = sampled ? view.samples() : view.stretches();
+  const auto wanted = [&](Key key) {
+    if (sampled) return fits((*view.code())[key].location.function);
+    return key >= zoom::kFirstRegionKey && fits(run.regions[key - zoom::kFirstRegionKey].name);
+  };
+  std::vector<std::optional<zoom::Step>> steps(run.threads.size());
+  parallel_for(steps.size(), [&](std::uint32_t thread) {
+    steps[thread] = index.find(thread, time, backwards, wanted);
+  });
+  const auto nearest = std::ranges::min_element(
+      steps, {}, [&](const auto& step) { return step ? std::abs(step->time - time) : kNever; });
+  if (!*nearest) return {};
+  const bool is_call = !sampled && is_runtime(run.regions[(*nearest)->key - zoom::kFirstRegionKey]);
+  // Where functions are sampled, no layer shows a marked region by its name.
+  const bool is_function = sampled || (!is_call && view.code() == nullptr);
+  return {{"thread", nearest - steps.begin()},
+          {"span", span_json((*nearest)->span())},
+          {"layer", is_call       ? Json("call")
+                    : is_function ? Json("function")
+                                  : Json()}};
+}
+
+}  // namespace parallax::server

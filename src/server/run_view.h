@@ -1,0 +1,74 @@
+// One run as the viewer holds it, with its indexes. Each is made when it is first needed, and is
+// kept in the cache.
+#pragma once
+
+#include "analysis/samples/code_table.h"
+#include "analysis/timeline/metric.h"
+#include "analysis/window.h"
+#include "server/background.h"
+#include "store/cache.h"
+#include "store/zoom/message_index.h"
+
+namespace parallax::server {
+
+struct Links {
+  std::unique_ptr<zoom::StepIndex> waits, path;
+  zoom::MessageIndex messages;
+};
+
+/// May be asked from any thread. What is not ready yet throws Pending.
+class RunView {
+ public:
+  RunView(Run run, Window window, std::string label, Cache cache);
+
+  const Run& run() const { return run_; }
+  const Window& window() const { return window_; }
+  const std::string& label() const { return label_; }
+  /// Null for a run without samples on its timeline.
+  const CodeTable* code() const { return code_.get(); }
+  const std::vector<std::unique_ptr<timeline::Metric>>& metrics() const { return metrics_; }
+  /// Throws a UsageError for an unknown one.
+  const timeline::Metric& metric(const std::string& id) const;
+  bool has_links() const;
+
+  /// Keys are zoom::key_of a region.
+  const zoom::StepIndex& stretches() const { return *stretches_.get(); }
+  /// Keys are the CodeId of a function.
+  const zoom::StepIndex& samples() const { return *samples_.get(); }
+  /// Keys are a Burst's region.
+  const zoom::StepIndex& bursts() const { return *bursts_.get(); }
+  /// Keys are timeline::class_of a value.
+  const zoom::StepIndex& gradient(const std::string& metric) const;
+  const Links& links() const { return links_.get(); }
+  /// JSON.
+  const std::string& overview() const { return overview_.get(); }
+
+  /// What `make` gave for this run, window and name in an earlier call or session, if it is kept.
+  std::string remember(std::string_view name, const std::function<std::string()>& make) const;
+
+ private:
+  using Index = std::unique_ptr<zoom::StepIndex>;
+  using AddSteps = std::function<void(const Thread&, const std::function<void(zoom::Step)>&)>;
+
+  std::optional<zoom::PieceFile> find(std::uint64_t key) const;
+  Index index(std::string_view name, const std::function<zoom::PieceFile(const Path&)>& make) const;
+  Background<Index>::Make index_steps(std::string name, AddSteps add_steps) const;
+  /// Its index is by far the quickest to make, if it has the cores to itself.
+  void let_timeline_go_first() const;
+  Links make_links(const zoom::OnProgress& progress) const;
+  std::uint64_t window_key(std::string_view name) const;
+
+  Run run_;
+  Window window_;
+  std::string label_;
+  Cache cache_;
+  std::uint64_t key_;
+  std::unique_ptr<CodeTable> code_;
+  std::vector<std::unique_ptr<timeline::Metric>> metrics_;
+  Background<Index> stretches_, samples_, bursts_;
+  std::map<std::string, Background<Index>> gradients_;
+  Background<Links> links_;
+  Background<std::string> overview_;
+};
+
+}  // namespace parallax::server
