@@ -90,7 +90,8 @@ export function inkOn(colour: string): string {
 /** A pale colour that depends on the name alone, for boxes that carry their name. */
 export function tint(name: string, theme: Theme): string {
   if (/^P?MPI_|^\(in MPI\)/i.test(name)) return blend(theme.roles.mpi, theme.paper, 0.25);
-  if (/^!\$omp|^omp |OpenMP/i.test(name)) return blend(theme.roles.openmp, theme.paper, 0.3);
+  if (/^(!\$omp|OpenMP).*barrier|^\(in OpenMP/i.test(name))
+    return blend(theme.roles.openmp, theme.paper, 0.3);
   let hash = 0;
   for (const each of name) hash = (hash * 31 + each.charCodeAt(0)) % 997;
   return blend(

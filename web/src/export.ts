@@ -6,7 +6,7 @@ const SVG = "http://www.w3.org/2000/svg";
 // prettier-ignore
 const LOOKS = [
   "fill", "fill-opacity", "stroke", "stroke-width", "stroke-opacity", "stroke-dasharray", "opacity",
-  "font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline", "paint-order",
+  "font-family", "font-size", "font-weight", "text-anchor", "dominant-baseline", "paint-order", "stroke-linecap",
 ];
 
 function add(parent: Element, name: string, attributes: Record<string, string | number>) {
@@ -82,6 +82,8 @@ function copyElement(parent: Element, element: Element) {
 }
 
 function drawingOf(figure: Element, paper: string): Blob {
+  // Controls give up their room meanwhile. No picture is painted before they are back.
+  figure.classList.add("exporting");
   const { x, y, width, height } = figure.getBoundingClientRect();
   const box = {
     x: x - 12,
@@ -96,6 +98,7 @@ function drawingOf(figure: Element, paper: string): Blob {
   });
   add(root, "rect", { ...box, fill: paper });
   copyElement(root, figure);
+  figure.classList.remove("exporting");
   // XML has no way to write control characters, which names may hold.
   const text = new XMLSerializer().serializeToString(root).replace(/[^\P{Cc}\t\n]/gu, "?");
   return new Blob([text], { type: "image/svg+xml" });

@@ -111,7 +111,7 @@ function App() {
     : matchMedia("(prefers-color-scheme: dark)").matches;
   const theme = themes[dark ? "dark" : "light"];
   const runs = loaded.value ?? [];
-  const index = runs[state.run] ? state.run : 0;
+  const index = runs[state.run] ? state.run : runs.length - 1;
   const run = runs[index];
   useLayoutEffect(() => {
     document.documentElement.dataset.theme = theme.name;

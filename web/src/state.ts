@@ -19,8 +19,8 @@ const defaults = {
   tag: "",
   least: "",
   most: "",
-  /** The run that the overview, the panels and the next three are about. */
-  run: 0,
+  /** The run that the overview, the panels and the next three are about; by default the last. */
+  run: -1,
   finding: -1,
   thread: -1,
   moment: 0,

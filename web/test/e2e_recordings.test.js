@@ -48,7 +48,10 @@ onPage("a finding zooms to its cause", wide, async (page) => {
   await page.getByRole("button", { name: /takes longer than the others/ }).click();
   const [begin, end] = spanOf(await inUrl(page, "view"));
   assert.ok(end - begin > 120e3 && end - begin < 210e3);
-  assert.match(await page.locator(".highlight").textContent(), /^Load imbalance: 6\d(\.\d)? µs$/);
+  assert.match(
+    await page.locator(".highlight").textContent(),
+    /^Load imbalance, in these 6\d(\.\d)? µs$/,
+  );
   await page.keyboard.press("Escape");
   await page.locator(".highlight").waitFor({ state: "detached" });
 });
@@ -282,8 +285,10 @@ async function assertCompares(page) {
   const before = await pictures();
   await press(page, "Zoom in");
   assert.ok((await pictures()).every((each, run) => each !== before[run]));
-  await press(page, "two");
+
   assert.equal(await page.locator("#overview .verdict").innerText(), report.verdict);
+  await press(page, "one");
+  assert.match(await page.locator("#overview .eyebrow").innerText(), /1 rank/);
 }
 
 onPage("several runs share one view", (await place.view("one", "two")).url, assertCompares);

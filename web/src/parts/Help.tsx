@@ -18,7 +18,7 @@ const SECTIONS: Record<string, [string, string][]> = {
     ["[ ]", "Thinner and thicker rows"],
     ["0", "Show the whole window"],
     ["X  Z", "Select what is in view; zoom to the selection"],
-    ["/", "Search; then Enter for the next match, and Shift + Enter for the last"],
+    ["/", "Search; then Enter for the next match, and Shift + Enter for the one before"],
     ["C  M  P", "Next colouring; messages; critical path"],
     ["Alt + ← →", "Back and forward"],
     ["Esc", "Clear the selection and the highlight"],

@@ -126,7 +126,7 @@ export function Highlight({ finding: { instance, kind }, at }: { finding: Findin
   const [x, top] = [Math.max(1, at.x(begin)), firstY - at.rowHeight / 2];
   const width = Math.max(2, Math.min(at.width - 1, at.x(end)) - x);
   const height = (lastY ?? firstY) - firstY + at.rowHeight - 1;
-  const text = `${capitalised(kind.replaceAll("_", " ").replace("openmp", "OpenMP").replace(/^io$/, "File access"))}: ${nanos(end - begin)}`;
+  const text = `${capitalised(kind.replaceAll("_", " ").replace("openmp", "OpenMP").replace(/^io$/, "File access"))}, in these ${nanos(end - begin)}`;
   const size = 6.6 * text.length + 14;
   const labelY =
     height >= 20
