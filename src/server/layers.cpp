@@ -154,6 +154,7 @@ std::vector<std::uint32_t> encode_row(const zoom::Grid& grid, std::size_t thread
   constexpr int kShareBits = 10, kCountBits = 11;
   constexpr double kWhole = (1 << kShareBits) - 1;
   std::vector<std::pair<Key, const Nanos*>> lines;
+  lines.reserve(grid.keys().size());
   for (std::size_t slot = 0; slot < grid.keys().size(); ++slot)
     lines.emplace_back(grid.keys()[slot], grid.times(slot).data());
   std::ranges::sort(lines);

@@ -95,6 +95,7 @@ TEST(ZoomIndex, TilesOfARunEqualAPlainScan) {
         run, scratch / "index", [](double) {}, 1 + seed % 4);
     const StepIndex index(run, *PieceFile::open(scratch / "index"));
     std::vector<std::vector<Step>> steps;
+    steps.reserve(run.threads.size());
     for (const Thread& thread : run.threads) steps.push_back(plain_steps(run, thread));
     std::mt19937_64 random(seed);
     expect_plain_answers(index, steps, run.span, random);
@@ -187,7 +188,7 @@ TEST(MessageIndex, GivesAllOfASparseSpanAndAnEvenSampleOfADenseOne) {
   EXPECT_EQ(std::exchange(seen, 0), 101);
   const std::uint64_t one_in = index.for_each({0, 2}, {0, 10 * kMessages}, 2000, count);
   EXPECT_LE(seen, 2000);
-  EXPECT_NEAR(seen * one_in, kMessages, kMessages / 10);
+  EXPECT_NEAR(seen * one_in, kMessages, 0.1 * kMessages);
 }
 
 }  // namespace
