@@ -270,6 +270,7 @@ export function Lanes(props: LaneProps) {
             {messages.value && (
               <MessageLines messages={messages.value.messages} at={at} kind="messages" />
             )}
+
             {finding && <Highlight finding={finding} at={at} />}
             {state.selection && (
               <rect class="selection" x={left} y={-1} width={right - left} height={at.height + 2} />

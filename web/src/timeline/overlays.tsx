@@ -110,7 +110,7 @@ export function MessageLines({
     ends += `M${end}h0.01`;
   }
   return (
-    <g class={kind} opacity={Math.max(0.3, Math.min(0.9, 6 / Math.sqrt(messages.length || 1)))}>
+    <g class={kind} opacity={Math.max(0.3, Math.min(0.9, 7.5 / Math.sqrt(messages.length || 1)))}>
       <path d={lines} />
       {messages.length <= 150 && <path class="ends" d={ends} />}
     </g>
