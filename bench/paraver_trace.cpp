@@ -21,7 +21,7 @@ class Tracer {
   Number end() const { return *std::ranges::max_element(now_); }
 
   void everyone_calls(Number type, Number function, Number state) {
-    for (Number rank = 0; rank < now_.size(); ++rank) now_[rank] += jitter(20'000);
+    for (Number& now : now_) now += jitter(20'000);
     const Number ready = end();
     for (Number rank = 0; rank < now_.size(); ++rank) call(rank, type, function, state, ready);
   }

@@ -49,7 +49,7 @@ class Bench:
             return [float(word) for word in output.split("figures")[1].splitlines()[0].split()]
 
         rounds = [[figures(tool) for tool in (self.plain, *tools)] for _ in range(self.repeats)]
-        alone, *others = [list(map(statistics.median, zip(*runs))) for runs in zip(*rounds)]
+        alone, *others = [[statistics.median(one) for one in zip(*runs)] for runs in zip(*rounds)]
         return [[value - base for value, base in zip(other, alone)] for other in others]
 
     def per_call(self) -> None:

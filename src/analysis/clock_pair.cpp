@@ -62,7 +62,7 @@ std::optional<ClockDifference> from_messages(const std::array<std::optional<Fit>
                                              const ClockDifference& guess, Span run) {
   const auto& [backward, forward] = fastest;
   if (backward && forward) {
-    const double middle = static_cast<double>(run.begin + run.length() / 2);
+    const double middle = static_cast<double>(run.begin + run.end) / 2;
     const double one_way = std::max(0.0, forward->line(middle) + backward->line(middle)) / 2;
     const bool forward_waits = forward->could_wait >= backward->could_wait;
     const Fit& longer = forward_waits ? *forward : *backward;

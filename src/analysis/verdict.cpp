@@ -107,6 +107,27 @@ bool threads_lose_most(const Efficiency& efficiency) {
   return efficiency.openmp && *efficiency.mpi - *efficiency.parallel > 1 - *efficiency.mpi;
 }
 
+/// The share of all that counts as computing in which threads neither ran, nor waited for a core or
+/// a file. Spinning elsewhere can hide some of it.
+double blocked_share(const Report& report) {
+  double useful = 0;
+  double blocked = 0;
+  for (std::size_t index = 0; index < report.resources.kernel.size(); ++index) {
+    const CounterTotals& used = report.resources.kernel[index];
+    if (!report.run->threads[index].is_cpu || !used[Counter::cpu_time]) continue;
+    const auto own = static_cast<double>(report.profile.threads[index][Activity::compute]);
+    useful += own;
+    blocked += std::max(0.0, own - static_cast<double>(*used[Counter::cpu_time] +
+                                                       used[Counter::cpu_wait].value_or(0) +
+                                                       used[Counter::file_time].value_or(0)));
+  }
+  return ratio(blocked, useful);
+}
+
+bool blocks_much(const Report& report) {
+  return !report.run->unrecorded.devices && blocked_share(report) > 0.2;
+}
+
 /// For a diagnosed run in which no cure saves much.
 std::string no_cause_text(const Report& report) {
   const Run& run = *report.run;
@@ -204,6 +225,11 @@ std::string state_verdict(const Report& report) {
            (notable ? gain_text(report)
                     : "So whether the run uses its cores and devices well is not known.");
   }
+  if (blocks_much(report) && !notable) {
+    return computing +
+           ", but much of that was spent asleep or blocked. More cores will not help "
+           "until that waiting is gone.";
+  }
   if (report.threads == 1 && (!notable || (report.uses_mpi && first->cause != Cause::memory))) {
     const std::string hottest = hottest_text(report);
     return computing + ". One thread shows nothing about scaling." +
@@ -241,6 +267,12 @@ std::vector<Warning> list_warnings(const Report& report) {
     warnings.push_back({repair_text(report), large});
   }
   if (report.cores.shared()) warnings.push_back({sharing_text(report), true});
+  if (blocks_much(report)) {
+    warnings.push_back({fmt::format("For {} of the time that counts as computing, threads did not "
+                                    "run: they slept, or waited for a mutex, a pipe or the like.",
+                                    percent_text(blocked_share(report))),
+                        true});
+  }
   if (report.cost && report.cost->share > 0.1) {
     warnings.push_back({fmt::format("The calls are so short that recording them took about {} of "
                                     "the time. Without the recorder the program is faster.",

@@ -17,6 +17,17 @@ namespace {
 using launch::SweepFolder;
 using launch::SweepPoint;
 
+/// A series in which the threads never change would seem to compare them all the same.
+void warn_of_fewer_threads(const SweepPoint& point, const Path& draft) {
+  const Run run = store::open(draft, {store::Depth::definitions, false});
+  const std::size_t asked = point.threads.empty() ? 0 : std::stoul(point.threads);
+  const std::size_t most = std::ranges::max(run.processes, {}, &Process::thread_count).thread_count;
+  if (most >= asked) return;
+  say(fmt::format(
+      "that run had only {} where {} were asked for. Was the program built with OpenMP?",
+      count_text(most, "thread"), asked));
+}
+
 /// Why the job must not count as a repeat; empty if it may.
 std::string failure_of(const launch::Outcome& outcome, const Path& draft) {
   if (outcome.status != 0) return fmt::format("it ended with status {}", outcome.status);
@@ -106,6 +117,7 @@ class SweepCommand : public Command {
             fmt::format("that run failed: {}. Its output is in {}. The finished runs are kept", why,
                         folder.log_of(*point, repeat).string()));
       }
+      if (repeat == 1) warn_of_fewer_threads(*point, folder.draft_of(*point));
       folder.keep(*point, repeat);
     }
     return 0;

@@ -112,8 +112,8 @@ void counts_to_starts(std::vector<std::uint32_t>& counts) {
 void add_columns(const std::vector<ValueRow>& list, Nanos start, ColumnWriter& columns) {
   const std::span rows(list);
   TypeNumbers numbers;
-  const auto marks = std::make_unique_for_overwrite<std::uint32_t[]>(rows.size());
-  const auto words = std::make_unique_for_overwrite<std::uint64_t[]>(rows.size());
+  const auto marks = std::make_unique<std::uint32_t[]>(rows.size());
+  const auto words = std::make_unique<std::uint64_t[]>(rows.size());
   std::size_t steps = 0;
   Nanos time = start;
   for (std::size_t row = 0; row < rows.size(); ++row) {

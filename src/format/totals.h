@@ -27,7 +27,7 @@ constexpr std::uint64_t bytes_moved(const Part& part) {
 
 /// Calls `add(Total)` for everything that the counted ops contribute.
 template <class Add>
-void for_each_total(const CallChunk& chunk, const std::vector<OpUse>& uses, Add add) {
+void for_each_total(const CallChunk& chunk, const std::vector<OpUse>& uses, const Add& add) {
   for (std::size_t index = 0; index < chunk.ops.size(); ++index) {
     const Op& op = chunk.ops[index];
     const auto [count, time] = uses[index];

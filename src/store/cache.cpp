@@ -57,7 +57,7 @@ Path Cache::name(std::uint64_t key, std::string_view kind) const {
 }
 
 std::optional<Path> Cache::find(std::uint64_t key, std::string_view kind) const {
-  const Path path = name(key, kind);
+  Path path = name(key, kind);
   struct stat status {};
   // In a shared folder, another user's file could say anything.
   if (::lstat(path.c_str(), &status) != 0 || !S_ISREG(status.st_mode) ||

@@ -7,10 +7,11 @@ from conftest import INCLUDE
 
 
 @pytest.mark.parametrize("compiler", ["g++", "clang++"])
-def test_named_regions(compile_program, record, compiler):
+@pytest.mark.parametrize("mode", ["timeline", "profile"])
+def test_named_regions(compile_program, record, compiler, mode):
     program = compile_program(compiler, "-std=c++17", "annotated.cpp")
     subprocess.run([program, "names"], check=True)
-    recording = record([program, "names"])
+    recording = record([program, "names"], "--mode", mode)
     profile = recording.profile()
     assert (profile["step"]["calls"], profile["=inner <b>"]["calls"]) == (5, 5)
     assert profile["step"]["total_s"] >= profile["=inner <b>"]["self_s"] >= 0.01

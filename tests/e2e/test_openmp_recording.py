@@ -16,7 +16,7 @@ def more_threads_than_cores(parallax):
 
 @pytest.fixture(params=["gcc", "clang"])
 def constructs(request, compile_program):
-    return compile_program(request.param, "-fopenmp", "constructs.c")
+    return compile_program(request.param, "-fopenmp", "constructs.c", "-lm")
 
 
 @pytest.fixture
@@ -68,6 +68,21 @@ def test_loops_and_lines(constructs, parallax, record, marked_line):
     assert abs(line - marked_line("constructs.c", "/* the critical */")) <= 1
 
 
+def test_a_region_that_ends_its_function_keeps_its_line(constructs, parallax, record, marked_line):
+    record([constructs, "tail_call"])
+    assert lines_of(parallax, BODY) == {marked_line("constructs.c", "/* the tail */")}
+
+
+def test_floating_point_flags_and_large_handlers(compile_program, record_unchanged):
+    record_unchanged(compile_program("gcc", "-fopenmp", "constructs.c", "-lm"), "touchy")
+
+
+def test_nested_teams_in_a_constructor(compile_program, record):
+    library = compile_program("gcc", "-fopenmp", "-shared", "-fPIC", "team_in_constructor.c")
+    script = f"import ctypes; ctypes.CDLL('{library}')"
+    assert record([sys.executable, "-c", script], timeout=20).result.stdout == "8\n"
+
+
 def test_fortran(compile_program, parallax, record_unchanged, marked_line):
     program = compile_program("gfortran", "-fopenmp", "-ffree-line-length-none", "constructs.F90")
     expected = {FORK: 11, BODY: 22, TASK: 120, "OpenMP lock": 120, "OpenMP critical": 120}
@@ -77,13 +92,13 @@ def test_fortran(compile_program, parallax, record_unchanged, marked_line):
 
 def test_gcc_code_on_llvms_runtime_is_recorded_once(compile_program, record_unchanged):
     built = compile_program("gcc", "-fopenmp", "-c", "constructs.c")
-    program = compile_program("clang", "-fopenmp", built)
+    program = compile_program("clang", "-fopenmp", built, "-lm")
     visits = record_unchanged(program, "changing_team").visits()
     assert (visits[FORK], visits[BODY]) == (40, 100)
 
 
 def test_libraries_with_their_own_copies_of_the_runtime(compile_program, record_unchanged):
-    flags = ["-fopenmp", "-shared", "-fPIC", "constructs.c"]
+    flags = ["-fopenmp", "-shared", "-fPIC", "constructs.c", "-lm"]
     calls = [
         f"ctypes.CDLL('{compile_program(compiler, *flags)}').main(1, ctypes.byref(scenario))"
         for compiler in ("gcc", "clang")
@@ -108,7 +123,7 @@ def test_a_killed_thread_shows_the_lock_that_it_waits_for(constructs, record, ma
 
 def test_another_tool_comes_first(compile_program, parallax, record):
     parallax.env["OMP_TOOL_LIBRARIES"] = "libm.so.6"
-    recording = record([compile_program("clang", "-fopenmp", "constructs.c"), "locks"])
+    recording = record([compile_program("clang", "-fopenmp", "constructs.c", "-lm"), "locks"])
     assert recording.report["efficiency"]["parallel"] is None
     assert "did not tell when its threads wait" in recording.report["verdict"]
 

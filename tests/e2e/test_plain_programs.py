@@ -35,6 +35,11 @@ def test_the_program_is_unchanged(program, record, scenario, output, waits):
     assert recording.run["complete"]
 
 
+def test_sleeping_is_not_passed_off_as_computing(program, record):
+    assert "threads did not run" in record([program, "sleeping"]).warnings
+    assert "did not run" not in record([program, "watched"], "--force").warnings
+
+
 def test_a_script_shows_its_busiest_program(program, parallax, record, tmp_path):
     script = f"for i in 1 2 3 4 5; do {program} nothing; ls; done; {program} watched; "
     recording = record(["sh", "-c", script + f"exec nice {program} pairs"])

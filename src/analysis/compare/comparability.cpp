@@ -70,6 +70,17 @@ void judge_whole(const Setup& setup, int expected_status, Comparability& result)
   result.obstacle = result.warnings.back().text;
 }
 
+/// Whether a sizeable region has no more work in all on more threads, and so was divided.
+bool divides_a_region(const RunDigest& first, const RunDigest& last, double more_threads) {
+  return std::ranges::any_of(first.regions, [&](const RegionDigest& before) {
+    const auto after = std::ranges::find_if(last.regions, [&](const RegionDigest& region) {
+      return region.kind == before.kind && region.from == before.from && region.to == before.to;
+    });
+    return before.work.time() > first.useful.time() / 10 && after != last.regions.end() &&
+           after->work.time() < std::sqrt(more_threads) * before.work.time();
+  });
+}
+
 /// Of all threads: instructions if both runs have them, or else time.
 std::optional<double> work_growth(const Setup& first, const Setup& last, bool& counted) {
   std::array<Work, 2> work;
@@ -138,10 +149,17 @@ ScalingChoice choose_scaling(const Series& series, std::optional<Scaling> wanted
   // have kept nearly all of its work.
   const double more_threads = ratio(last.threads, first.threads);
   const bool weak = *growth > (other_problem ? std::sqrt(more_threads) : 0.9 * more_threads);
+  if (weak && !other_problem &&
+      divides_a_region(*series.front()->central_runs().front(),
+                       *series.back()->central_runs().front(), more_threads))
+    return {Scaling::strong, "the same command, and part of its work is divided"};
   return {
       weak ? Scaling::weak : Scaling::strong,
-      fmt::format("{:.3g} times the threads {} {:.2f} times the {}", more_threads,
-                  counted ? "run" : "take", *growth, counted ? "instructions" : "computing time")};
+      fmt::format("{:.3g} times the threads {} {:.2f} times the {}{}", more_threads,
+                  counted ? "run" : "take", *growth, counted ? "instructions" : "computing time",
+                  weak && !other_problem ? "; if the problem is the same, the ranks only repeat "
+                                           "each other's work, and --scaling strong shows that"
+                                         : "")};
 }
 
 }  // namespace parallax::compare

@@ -41,6 +41,7 @@ class HangReader {
     }
     // Those who wait for a rank that is not itself waiting are the nearest to the cause.
     std::vector<Rank> ranks;
+    ranks.reserve(hang.waiters.size());
     for (const Waiter& waiter : hang.waiters) ranks.push_back(waiter.rank);
     std::stable_partition(ranks.begin(), ranks.end(), [&](Rank rank) {
       return std::ranges::any_of(partners(*call_of_.at(rank)),

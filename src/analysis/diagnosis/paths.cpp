@@ -1,5 +1,7 @@
 #include "analysis/diagnosis/paths.h"
 
+#include <cmath>
+
 #include <utility>
 
 namespace parallax::diagnosis {
@@ -84,7 +86,7 @@ void Paths::charge(NodeId own, NodeId late, Nanos amount, PlaceId at) {
   for (const SectionId section : touched_) excess += std::max<Nanos>(0, excess_of(section));
   if (excess == 0) return;
   const auto share = [&](Nanos part) {
-    return static_cast<Nanos>(static_cast<double>(amount) * ratio(part, excess) + 0.5);
+    return std::llround(static_cast<double>(amount) * ratio(part, excess));
   };
   blame_.on_transfers += share(in_mpi);
   blame_.by_section.resize(map_.sections.size());
@@ -116,8 +118,8 @@ void Paths::charge_cells() {
       const double weight =
           std::max(0.0, static_cast<double>(node.work) - usual * static_cast<double>(node.count));
       if (weighed) {
-        blame_.by_cell[node.cell] += static_cast<Nanos>(
-            static_cast<double>(tally.charge) * ratio(weight, tally.weight) + 0.5);
+        blame_.by_cell[node.cell] +=
+            std::llround(static_cast<double>(tally.charge) * ratio(weight, tally.weight));
       } else {
         tally.weight += weight;
       }

@@ -83,10 +83,14 @@ class Describer {
     if (is_whole) return whole;
     if (!barrier.call) return (loss_.passes <= region().count ? "the last part of " : "") + whole;
     SourceLocation location = parallax::location_of(run_, barrier);
+    // A compiler may give the barrier's call the line of a function that was inlined before it.
+    const std::vector<SourceLocation>& inlined_into = run_.sites[barrier.site].inlined_into;
+    if (!inlined_into.empty()) location = inlined_into.back();
     if (location.line == 0 || location.line == finding_.location.line) return whole;
     if (location.function.empty()) location.function = finding_.location.function;
     finding_.location = location;
-    return fmt::format("the code before the barrier at {}, in {}",
+    return fmt::format("the code before the barrier {} {}, in {}",
+                       inlined_into.empty() ? "at" : "after",
                        site_text({{"", location.file, location.line}}), whole);
   }
 

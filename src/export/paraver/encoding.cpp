@@ -93,7 +93,10 @@ void define_fixed_types(Pcf& pcf) {
     const int last = part.kind == PartKind::collective ? static_cast<int>(Pattern::management)
                      : part.kind == PartKind::send     ? static_cast<int>(SendMode::ready)
                                                        : 0;
-    for (; part.detail <= last; ++part.detail) kinds[part_value(part)] = part_name(part.kind);
+    for (int detail = 0; detail <= last; ++detail) {
+      part.detail = static_cast<std::uint8_t>(detail);
+      kinds[part_value(part)] = part_name(part.kind);
+    }
   }
   own(kPartRequest, "operation's request");
   own(kPartPeer, "operation's peer, plus 2");

@@ -97,6 +97,7 @@ void define_communicators(const Raw& raw, Definitions& definitions) {
   RefMap<Communicator::Members> groups;
   for (const auto& [ref, group] : raw.mpi_groups) {
     std::vector<Rank> ranks;
+    ranks.reserve(group.members.size());
     for (const std::uint64_t member : group.members) {
       ranks.push_back(member < raw.mpi_locations.size() ? static_cast<Rank>(member) : kNoRank);
     }

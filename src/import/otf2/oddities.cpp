@@ -15,7 +15,7 @@ struct Wording {
 const format::Unrecorded kNoPartners{.partners = true};
 
 // clang-format off
-const std::array kWordings = std::to_array<Wording>({
+std::vector<Wording> wordings() { return {
     {Oddity::crossed_region, "Regions that outlast the region around them", "Each was ended with that region."},
     {Oddity::leave_without_enter, "Exits from a region that was never entered", "They were skipped."},
     {Oddity::never_left, "Regions that were never left", "Each was ended with its thread."},
@@ -45,7 +45,7 @@ const std::array kWordings = std::to_array<Wording>({
     {Oddity::skipped_io, "Transfers outside MPI, to files or remote memory", "Their sizes were skipped; the regions around them are kept."},
     {Oddity::skipped_unknown, "Events of a newer version of OTF2", "They were skipped."},
     {Oddity::unknown_in_mpi, "MPI events of a newer version of OTF2", "They were skipped, and waits are unknown.", kNoPartners},
-});
+}; }
 // clang-format on
 
 }  // namespace
@@ -77,7 +77,7 @@ void Oddities::tell(const Definitions& definitions, RunWriter& writer) const {
     std::uint64_t& others = counts[Oddity::never_completed];
     others -= std::min(others, counts[Oddity::receive_post]);
   }
-  for (const Wording& wording : kWordings) note(wording);
+  for (const Wording& wording : wordings()) note(wording);
 }
 
 }  // namespace parallax::import::otf2

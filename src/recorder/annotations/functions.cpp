@@ -71,6 +71,7 @@ void InstrumentedFunctions::judge(ThreadLog& log, Function& function, Ticks time
   constexpr Nanos kTiny = 2000;
   function.time += time;
   if (++function.timed_visits != kVisitsToJudge) return;
+  const QuietArithmetic quiet;
   function.is_throttled = log.duration(function.time) < kTiny * kVisitsToJudge;
   function.timed_visits = 0;
   function.time = 0;

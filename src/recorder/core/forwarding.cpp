@@ -28,7 +28,8 @@ std::atomic<std::size_t> hook_count;
     leave_to(depth);
     return result;
   }
-  log->begin_visit(hook.region, site);
+  // Whatever is done before a release keeps all other threads waiting.
+  if (hook.region != kRelease) log->begin_visit(hook.region, site);
   const Word result = hook.real(w0, w1, PARALLAX_FROM_THIRD_WORD);
   if (hook.if_zero && result == 0) {
     log->end_visit(*hook.if_zero, log->site_at(*hook.if_zero, caller));

@@ -70,7 +70,7 @@ std::string library_at(std::uintptr_t address) {
     }
     return *path != '\0';
   });
-  return std::string(file_name_of(path));
+  return path;
 }
 
 bool is_worth_recording(pid_t recorder) {

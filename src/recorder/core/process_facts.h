@@ -25,7 +25,7 @@ std::optional<Nanos> time_waited_for_cpu(pid_t thread);
 
 /// Whether a library is loaded whose file's name has one of these starts.
 bool has_library(std::span<const std::string_view> starts);
-/// The file name of the library that holds `address`. It does not wait for a dlopen to end.
+/// The path of the library that holds `address`, or empty. It does not wait for a dlopen to end.
 std::string library_at(std::uintptr_t address);
 
 /// Whether to record this process from its start, before it uses MPI or OpenMP: it is the command

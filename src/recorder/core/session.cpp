@@ -155,13 +155,14 @@ void start(format::ProcessRecord record) {
   const std::lock_guard lock(start_mutex);
   Session* own = session;
   if (failed_to_start || (own != nullptr && (own->is_rank || record.without_mpi))) return;
+  start_clock();
+  const Ticks begin = ticks();
   describe_process(record);
   record.replaces = own != nullptr;
   int error = 0;
   if (record.replaces) {
     error = own->describe(record);
   } else {
-    start_clock();
     // On a host without the shared file system, the files can still be collected by hand.
     ::mkdir(settings->folder.c_str(), 0777);
     own = new Session(unused_file_name(
@@ -169,6 +170,8 @@ void start(format::ProcessRecord record) {
     session = own;
     error = own->begin(record);
     if (error == 0) hook_threads();
+    // A rank's start is part of its MPI_Init.
+    if (error == 0 && record.without_mpi) thread_log->note_writing(begin);
   }
   if (error == 0) return look_for_devices(own->process);
   if (record.replaces) own->discard();
@@ -225,7 +228,10 @@ ThreadLog* attach_thread(format::Origin origin) noexcept {
     // The first thread must be on record before any other.
     start_mutex.lock();
     start_mutex.unlock();
-    if (!failed_to_start) own->adopt(own->rows.take(origin, clock_now()));
+    if (failed_to_start) return;
+    const Ticks begin = ticks();
+    own->adopt(own->rows.take(origin, clock_now()));
+    thread_log->note_writing(begin);
   });
   return thread_log;
 }

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <cfenv>
 #include <csignal>
 #include <utility>
 
@@ -23,11 +24,23 @@ inline void set_signal_mask(int how, const sigset_t* mask, sigset_t* before) {
   ::syscall(SYS_rt_sigprocmask, how, mask, before, NSIG / 8);
 }
 
+/// Keeps the recorder's arithmetic from raising the program's floating-point flags and traps.
+class QuietArithmetic {
+ public:
+  QuietArithmetic() { std::feholdexcept(&saved_); }
+  QuietArithmetic(const QuietArithmetic&) = delete;
+  ~QuietArithmetic() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+};
+
 /// Runs `work` so that it leaves errno alone, is no cancellation point, and throws nothing.
 /// Signals wait, because a handler that calls exit or MPI would meet the recorder's locks.
 /// Returns whether it ran to its end.
 template <class Work>
 [[gnu::visibility("hidden")]] bool shielded(Work work) noexcept {
+  const QuietArithmetic quiet;
   const int saved_errno = errno;
   int cancellation = 0;
   ::pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &cancellation);

@@ -34,7 +34,8 @@ void* run_thread(void* given) {
 
 Origin origin_of(Routine routine, const ThreadLog& creator) {
   if (creator.innermost() == kParallel) return Origin::openmp;
-  const std::string library = library_at(reinterpret_cast<std::uintptr_t>(routine));
+  const std::string path = library_at(reinterpret_cast<std::uintptr_t>(routine));
+  const std::string library = path.substr(path.rfind('/') + 1);
   const auto is = [&](std::string_view part) { return library.find(part) != std::string::npos; };
   const bool is_runtime = is("libgomp") || is("libomp") || is("libiomp") || is("libnvomp");
   if (is_runtime && !openmp_is_recorded && !told_of_silent_openmp.exchange(true)) {

@@ -187,6 +187,7 @@ void ThreadLog::read_counters(Activity ended) noexcept {
 }
 
 void ThreadLog::read_within(Nanos delay) noexcept {
+  const QuietArithmetic quiet;
   const double nanos_per_tick = live_.checkpoint(progress_).scale.nanos_per_tick;
   const auto wait = static_cast<double>(std::max<Nanos>(0, delay)) / nanos_per_tick;
   reading_due_ = std::min(reading_due_, ticks() + static_cast<Ticks>(wait));

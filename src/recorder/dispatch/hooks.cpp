@@ -7,6 +7,7 @@
 #include "recorder/core/session.h"
 #include "recorder/core/shield.h"
 #include "recorder/dispatch/bind.h"
+#include "recorder/openmp/llvm_fork.h"
 
 namespace parallax::recorder {
 namespace {
@@ -32,6 +33,7 @@ void reach_other_hosts() {
 [[gnu::constructor]] void on_load() {
   if (!prepare_process()) return;
   shielded(reach_other_hosts);
+  shielded([] { hook_llvm_fork(RTLD_NEXT); });
   enter_mpi_if_it_has_sessions();
 }
 

@@ -13,17 +13,14 @@
 namespace parallax::backend {
 
 // Local queries: none of them communicates.
-#define PARALLAX_QUERIES(X)                                                           \
-  X(Comm_rank)                                                                        \
-  X(Comm_size)                                                                        \
-  X(Comm_group)                                                                       \
-  X(Comm_test_inter)                                                                  \
-  X(Comm_remote_group)                                                                \
-  X(Group_size)                                                                       \
-  X(Group_rank) X(Group_translate_ranks) X(Group_free) X(Type_size_x) X(Query_thread) \
-      X(Error_class) X(Get_library_version) X(Topo_test) X(Cartdim_get) X(Cart_shift) \
-          X(Graph_neighbors_count) X(Graph_neighbors) X(Dist_graph_neighbors_count)   \
-              X(Dist_graph_neighbors)
+// clang-format off
+#define PARALLAX_QUERIES(X) \
+  X(Comm_rank) X(Comm_size) X(Comm_group) X(Comm_test_inter) X(Comm_remote_group) \
+  X(Group_size) X(Group_rank) X(Group_translate_ranks) X(Group_free) X(Type_size_x) \
+  X(Query_thread) X(Error_class) X(Get_library_version) X(Topo_test) X(Cartdim_get) \
+  X(Cart_shift) X(Graph_neighbors_count) X(Graph_neighbors) X(Dist_graph_neighbors_count) \
+  X(Dist_graph_neighbors)
+// clang-format on
 
 struct Library {
   std::array<void*, kMpiFunctionCount> real;

@@ -5,6 +5,7 @@
 #include "recorder/core/lookup.h"
 #include "recorder/core/shield.h"
 #include "recorder/core/thread_hooks.h"
+#include "recorder/openmp/llvm_fork.h"
 #include "recorder/openmp/team.h"
 
 namespace parallax::recorder {
@@ -24,6 +25,8 @@ struct Mark {
   Mark opened_at(Depth depth) const { return {site, team, depth < 255 ? depth + 1 : 0}; }
 };
 
+/// Where the forks that the thread has not yet joined return to.
+__thread std::array<const void*, 16> fork_callers [[gnu::tls_model("initial-exec")]];
 __thread SiteId spawning_site [[gnu::tls_model("initial-exec")]];
 
 SiteId site_of(ThreadLog& log, RegionId region, const void* return_address) {
@@ -39,9 +42,12 @@ void close(ompt_data_t* data) {
 
 void on_parallel_begin(ompt_data_t* /*task*/, const ompt_frame_t* /*frame*/, ompt_data_t* parallel,
                        unsigned /*threads*/, int flags, const void* caller) {
+  const Word body = std::exchange(forked_body, 0);
   ThreadLog* log = (flags & ompt_parallel_league) != 0 ? nullptr : started_log();
   if (log == nullptr) return Mark{}.store(parallel);
-  const Mark mark{site_of(*log, kParallel, caller), team_key(*log)};
+  fork_callers[(teams_led(*log) + 1) % fork_callers.size()] = caller;
+  const Mark mark{body != 0 ? log->site_at(kParallel, body + 1) : site_of(*log, kParallel, caller),
+                  team_key(*log)};
   mark.opened_at(log->enter_team(kParallel, mark.site, mark.team, 0)).store(parallel);
 }
 
@@ -57,7 +63,7 @@ void on_implicit_task(ompt_scope_endpoint_t endpoint, ompt_data_t* parallel, omp
   const Mark region = Mark::of(parallel);
   const auto size = static_cast<std::int32_t>(threads);
   const Depth depth = region.team == 0 ? kNotEntered : enter_body(region.site, region.team, size);
-  Mark{region.site}.opened_at(depth).store(task);
+  Mark{}.opened_at(depth).store(task);
 }
 
 void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_t* /*parallel*/,
@@ -74,12 +80,12 @@ void on_wait(ompt_sync_region_t kind, ompt_scope_endpoint_t endpoint, ompt_data_
     return;
   }
   // A worker is told of the last barrier's end only when it next gets work.
-  const SiteId site = site_of(*log, region, caller);
+  const void* own_fork = fork_callers[teams_led(*log) % fork_callers.size()];
   const bool ends_region =
       kind == kBarrierEndingRegion ||
-      (kind == kAnyImplicitBarrier && (caller == nullptr || site == Mark::of(task).site));
+      (kind == kAnyImplicitBarrier && (caller == nullptr || caller == own_fork));
   if (ends_region) return close(task);
-  log->enter(region, site);
+  log->enter(region, site_of(*log, region, caller));
 }
 
 void on_task_create(ompt_data_t* /*parent*/, const ompt_frame_t* /*frame*/, ompt_data_t* task,
@@ -138,6 +144,7 @@ void on_nest_lock(ompt_scope_endpoint_t endpoint, ompt_wait_id_t lock, const voi
 
 /// OMPT does not tell how long it takes to hand out a loop's chunks or to create a task.
 void hook_untimed_calls(void* runtime) {
+  hook_llvm_fork(runtime);
   Redirections redirections;
   for (const char* name : {"__kmpc_dispatch_next_4", "__kmpc_dispatch_next_4u",
                            "__kmpc_dispatch_next_8", "__kmpc_dispatch_next_8u"}) {

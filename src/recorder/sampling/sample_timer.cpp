@@ -11,7 +11,9 @@ namespace {
 
 using Action = struct sigaction;
 
-constexpr std::size_t kSignalStackSize = 256 << 10;
+constexpr std::size_t kHandlerStackSize = 256 << 10;
+/// A program's own handlers may run on it, and expect as much room as on a thread's stack.
+constexpr std::size_t kSignalStackSize = 8 << 20;
 constexpr std::size_t kGuardSize = 64 << 10;
 constexpr const char* kStackIsSmall = "the program's signal stack is too small";
 constexpr const char* kSignalIsTaken = "the program blocks SIGURG for its own use";
@@ -194,12 +196,14 @@ const char* SampleTimer::start() {
   if (SignalSharing::has_given_way) return kSignalIsTaken;
   if (stack_ == nullptr) {
     // From below: a guard, the handler's stack, a guard, the stack that the kernel knows.
-    const std::size_t half = kGuardSize + kSignalStackSize;
-    void* memory = ::mmap(nullptr, 2 * half, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    const std::size_t half = kGuardSize + kHandlerStackSize;
+    void* memory = ::mmap(nullptr, half + kGuardSize + kSignalStackSize, PROT_NONE,
+                          MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (memory == MAP_FAILED) return "there was no memory for it";
-    for (const std::size_t offset : {kGuardSize, half + kGuardSize}) {
+    for (const auto& [offset, size] :
+         {std::pair(kGuardSize, kHandlerStackSize), {half + kGuardSize, kSignalStackSize}}) {
       char* stack = static_cast<char*>(memory) + offset;
-      if (::mprotect(stack, kSignalStackSize, PROT_READ | PROT_WRITE) != 0) {
+      if (::mprotect(stack, size, PROT_READ | PROT_WRITE) != 0) {
         return "there was no memory for it";
       }
     }

@@ -177,6 +177,7 @@ Nanos ThreadProbe::add_file_time(Span span) noexcept {
 
 void ThreadProbe::add_value(std::string_view name, double value) noexcept {
   constexpr std::size_t kMostNames = 1024;
+  const QuietArithmetic quiet;
   const Turn turn(*this, Turn::kSome);
   if (!turn || !is_running_) return;
   auto known = values_.find(name);

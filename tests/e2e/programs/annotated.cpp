@@ -1,6 +1,7 @@
 // Named regions, pauses and instrumented functions.
 #include <parallax.h>
 
+#include <cfenv>
 #include <csetjmp>
 #include <cstdio>
 #include <ctime>
@@ -54,6 +55,8 @@ void name_regions() {
     parallax_end("=inner <b>");
     parallax_value("residual", 1.0 / (1 + step));
   }
+  feenableexcept(FE_OVERFLOW);
+  parallax_value("huge", 1e200);
   parallax_end("never begun");
 }
 

@@ -1,4 +1,6 @@
 /* OpenMP's constructs. Each scenario prints a result that must not depend on the recorder. */
+#define _GNU_SOURCE
+#include <fenv.h>
 #include <omp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -175,6 +177,29 @@ static void stuck_at_a_lock(void) {
   }
 }
 
+/* The fork is the last thing that it does, so it may become a jump. */
+__attribute__((noinline)) static void tail_call(void) {
+#pragma omp parallel num_threads(2) /* the tail */
+#pragma omp atomic
+  ++sum;
+}
+
+static void use_much_stack(int unused) {
+  volatile char buffer[1 << 20];
+  for (size_t i = sizeof buffer; i > 0; i -= 1024) buffer[i - 1] = (char)unused;
+  sum += buffer[1023];
+}
+
+static void touchy(void) {
+  const struct sigaction action = {.sa_handler = use_much_stack, .sa_flags = SA_ONSTACK};
+  sigaction(SIGUSR1, &action, NULL);
+  raise(SIGUSR1);
+  tail_call();
+  feclearexcept(FE_ALL_EXCEPT);
+  long_run();
+  sum += fetestexcept(FE_ALL_EXCEPT);
+}
+
 int main(int argc, char** argv) {
 #define RUN(name) \
   if (strcmp(argv[argc - 1], #name) == 0) name()
@@ -188,6 +213,8 @@ int main(int argc, char** argv) {
   RUN(many_shared);
   RUN(long_run);
   RUN(killed);
+  RUN(tail_call);
+  RUN(touchy);
   RUN(stuck_at_a_lock);
   printf("%ld\n", sum);
 }

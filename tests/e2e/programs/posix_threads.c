@@ -50,6 +50,10 @@ int main(int argc, char** argv) {
     pthread_create(&other, NULL, watch, NULL);
     work((void*)200);
   }
+  if (strcmp(scenario, "sleeping") == 0) {
+    work((void*)30);
+    usleep(600000);
+  }
   if (strcmp(scenario, "cancelled") == 0) {
     void* result = NULL;
     pthread_create(&other, NULL, wait_for_ever, NULL);

@@ -214,6 +214,7 @@ TEST(Findings, SeveralCausesAreAllListedByGain) {
     chain(simulation, false);
   });
   std::vector<Cause> causes;
+  causes.reserve(ill.report.findings.size());
   for (const Finding& finding : ill.report.findings) causes.push_back(finding.cause);
   EXPECT_EQ(causes, (std::vector{Cause::serialisation, Cause::load_imbalance, Cause::bandwidth}));
 }

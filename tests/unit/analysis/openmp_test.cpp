@@ -57,7 +57,7 @@ struct Fault {
   RankStep step;
 };
 
-std::vector<Fault> faults() {
+std::vector<Fault> faults_of_one_rank() {
   return {
       {"triangle", Cause::openmp_imbalance, 10, 1,
        [](Simulation&, Team& team, Rank, bool cured) {
@@ -123,6 +123,11 @@ std::vector<Fault> faults() {
          team.join();
        }},
       // The other ranks wait in MPI for the one whose threads are uneven.
+  };
+}
+
+std::vector<Fault> hybrid_faults() {
+  return {
       {"one_rank_s_threads", Cause::openmp_imbalance, 10, 3,
        [](Simulation&, Team& team, Rank rank, bool cured) {
          team.fork(10);
@@ -149,6 +154,12 @@ std::vector<Fault> faults() {
          even_region(team, 10, kMilli);
        }},
   };
+}
+
+std::vector<Fault> faults() {
+  std::vector<Fault> all = faults_of_one_rank();
+  std::ranges::move(hybrid_faults(), std::back_inserter(all));
+  return all;
 }
 
 TEST(OpenMp, EachFaultGivesOneFindingThatGainsWhatItsTwinSaves) {

@@ -153,7 +153,7 @@ TEST(Waits, AreThoseOfTheTrueRunThoughAHostIsOffAndDrifts) {
     for (std::size_t kind = 0; kind < kWaitKindCount; ++kind) {
       if (kind == static_cast<std::size_t>(WaitKind::wrong_order)) continue;
       const Nanos truth = program.waits[rank][kind];
-      EXPECT_NEAR(report.diagnosis->waits_by_rank[rank][kind], truth, truth / 100);
+      EXPECT_NEAR(report.diagnosis->waits_by_rank[rank][kind], truth, truth / 100.0);
     }
   }
 }
