@@ -88,9 +88,6 @@ int dispatch(const std::vector<std::unique_ptr<Command>>& commands, int argc, ch
   } catch (const UsageError& error) {
     say(error.what());
     return kWrongUsage;
-  } catch (const std::exception& error) {
-    say(error.what());
-    return kFailed;
   }
 }
 

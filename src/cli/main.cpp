@@ -1,6 +1,7 @@
 #include "cli/commands.h"
+#include "cli/output.h"
 
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   using namespace parallax::cli;
   std::vector<std::unique_ptr<Command>> commands;
   commands.push_back(record_command());
@@ -15,4 +16,7 @@ int main(int argc, char** argv) {
   commands.push_back(seal_command());
   commands.push_back(doctor_command());
   return dispatch(commands, argc, argv);
+} catch (const std::exception& error) {
+  parallax::cli::say(error.what());
+  return parallax::cli::kFailed;
 }

@@ -111,6 +111,15 @@ TEST(Compare, WeakScalingIsDetectedAndCanBeOverridden) {
   EXPECT_NEAR(*strong.columns[1].efficiency.computation, 101.0 / 416, 1e-4);
 }
 
+TEST(Compare, MostlyRepeatedWorkIsNotWeakScaling) {
+  const Program program = [](test::Simulation& job) {
+    phase(job, 10, 85);
+    phase(job, 20, 15.0 / job.ranks());
+  };
+  EXPECT_EQ(compared(digest_of(1, program), digest_of(2, program)).scaling.scaling,
+            Scaling::strong);
+}
+
 TEST(Compare, RegionsAreFollowedThroughARebuild) {
   const auto version = [](std::array<std::uint32_t, 3> lines, double middle) {
     return digest_of(2, [=](test::Simulation& job) {
