@@ -5,6 +5,7 @@
 
 #include <mutex>
 
+#include "analysis/partial_totals.h"
 #include "analysis/samples/sampled_costs.h"
 #include "store/chunk_reader.h"
 #include "store/parallel.h"
@@ -254,6 +255,7 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
   result.exact = exact.finish();
   if (Costs costs = sampled.finish(); !costs.functions.empty()) result.sampled = std::move(costs);
   stacks.finish(result);
+  mark_partial_totals(result);
   if (result.metric.empty()) {
     result.exact.whole = lived.figure(exact.ranks()).sum;
     if (!run.unrecorded.ranks) {

@@ -28,6 +28,7 @@ struct CostLine {
   std::optional<Figure> self;   ///< unknown for a function that is known only as a caller
   Figure total;                 ///< recursion counts once; for such a caller, the calls below it
   std::shared_ptr<const CounterTotals> counters;  ///< of its own samples, if they have any
+  bool total_is_partial = false;                  ///< the rest of it was not measured
 };
 
 /// The source line of an entry in the sampled sites.

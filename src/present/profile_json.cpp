@@ -76,7 +76,7 @@ class Writer {
       entry[count_key] = sum(line.count, false);
       if (run_.unrecorded.time) entry["self_s"] = entry["total_s"] = nullptr;
       entry[self_key] = sum(line.self, is_time_);
-      entry[total_key] = sum(line.total, is_time_);
+      entry[total_key] = line.total_is_partial ? Json() : sum(line.total, is_time_);
       entry["file"] = or_null(line.function.file);
       entry["line"] = line.function.line == 0 ? Json() : Json(line.function.line);
       if (with_site) entry["site"] = site_json(line.site);
@@ -88,7 +88,7 @@ class Writer {
       Json& across = entry["across_ranks"];
       across[count_key] = spread(line.count, false);
       across[self_key] = spread(line.self, is_time_);
-      across[total_key] = spread(line.total, is_time_);
+      across[total_key] = line.total_is_partial ? Json() : spread(line.total, is_time_);
     }
     return entries;
   }

@@ -68,7 +68,7 @@ class Table {
         line.count ? count_text(static_cast<std::uint64_t>(std::min(line.count->sum, 1e19)))
                    : kUnknown;
     add_row({whole_ > 0 ? percent_text(first->sum / whole_) : kUnknown, amount(first->sum),
-             second ? amount(second->sum) : kUnknown, count},
+             second && (tree || !line.total_is_partial) ? amount(second->sum) : kUnknown, count},
             spread_cells(first->spread),
             counters_.cells(line.counters ? *line.counters : CounterTotals()), label(line));
     has_callers_ |= !line.self;

@@ -36,12 +36,16 @@ class UnitWalk {
   void describe() {
     for (std::size_t index = 0; index < wanted_.size(); ++index) {
       Symbol& symbol = *wanted_[index].symbol;
-      Dwarf_Line* line = dwarf_getsrc_die(&unit_, wanted_[index].address);
+      const Dwarf_Addr address = wanted_[index].address;
+      // A function's first address stands for the function, and not for its first statement.
+      const std::size_t entered = function_starting_at(address, innermost_[index]);
+      Dwarf_Line* line =
+          entered != kNone ? first_line_at(address) : dwarf_getsrc_die(&unit_, address);
       if (int number = 0; line != nullptr && dwarf_lineno(line, &number) == 0) {
         set_line(symbol.location, dwarf_linesrc(line, nullptr, nullptr), number);
       }
       symbol.inlined_into.clear();
-      std::size_t scope = innermost_[index];
+      std::size_t scope = entered != kNone ? entered : innermost_[index];
       if (scope == kNone) continue;
       if (!name_of(scope).empty()) symbol.location.function = name_of(scope);
       for (; scopes_[scope].inlined && scopes_[scope].outer != kNone;
@@ -111,6 +115,42 @@ class UnitWalk {
       }
     }
     return any;
+  }
+
+  std::size_t function_starting_at(Dwarf_Addr address, std::size_t scope) {
+    while (scope != kNone && scopes_[scope].inlined) scope = scopes_[scope].outer;
+    Dwarf_Addr base = 0;
+    Dwarf_Addr begin = 0;
+    Dwarf_Addr end = 0;
+    const bool starts = scope != kNone &&
+                        dwarf_ranges(&scopes_[scope].die, 0, &base, &begin, &end) > 0 &&
+                        begin == address;
+    return starts ? scope : kNone;
+  }
+
+  /// Several rows can share an address, and libdw's own look-up gives the last.
+  Dwarf_Line* first_line_at(Dwarf_Addr address) {
+    Dwarf_Line* last = dwarf_getsrc_die(&unit_, address);
+    Dwarf_Lines* lines = nullptr;
+    std::size_t count = 0;
+    if (last == nullptr || dwarf_getsrclines(&unit_, &lines, &count) != 0) return last;
+    std::size_t low = 0;
+    for (std::size_t high = count; low < high;) {
+      const std::size_t middle = (low + high) / 2;
+      Dwarf_Addr at = 0;
+      dwarf_lineaddr(dwarf_onesrcline(lines, middle), &at);
+      at < address ? low = middle + 1 : high = middle;
+    }
+    // The previous function's rows may reach up to this address, and then end there.
+    Dwarf_Line* first = nullptr;
+    for (; low < count; ++low) {
+      Dwarf_Line* line = dwarf_onesrcline(lines, low);
+      bool ends = false;
+      dwarf_lineendsequence(line, &ends);
+      if (!ends && first == nullptr) first = line;
+      if (line == last) return first != nullptr ? first : last;
+    }
+    return last;
   }
 
   bool is_fortran() { return text_attribute(&unit_, DW_AT_producer).starts_with("GNU Fortran"); }

@@ -14,7 +14,8 @@ def test_named_regions(compile_program, record, compiler, mode):
     recording = record([program, "names"], "--mode", mode)
     profile = recording.profile()
     assert (profile["step"]["calls"], profile["=inner <b>"]["calls"]) == (5, 5)
-    assert profile["step"]["total_s"] >= profile["=inner <b>"]["self_s"] >= 0.01
+    inner, total = profile["=inner <b>"]["self_s"], profile["step"]["total_s"]
+    assert inner >= 0.01 and (total is None if mode == "profile" else total >= inner)
     assert "ended the region 'never begun' where it was not open" in recording.warnings
 
 
@@ -41,6 +42,7 @@ def test_instrumented_functions_are_counted_exactly(compile_program, record, com
     assert recording.visits().items() >= expected.items()
     profile = recording.profile()
     assert profile["catch_both"]["self_s"] + profile["jump"]["self_s"] < profile["rest"]["self_s"]
+    assert profile["tiny"]["total_s"] is None
     assert recording.report["recorder"]["bytes"] < 100_000
 
 
