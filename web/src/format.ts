@@ -18,8 +18,11 @@ export const amount = (value: number) => scaled(value, 1000, ["", "k", "M", "G",
 export const count = (value: number) => Math.round(value).toLocaleString("en-US");
 export const counted = (value: number, noun: string) =>
   `${count(value)} ${noun}${value === 1 ? "" : "s"}`;
-export const percent = (share: number) =>
-  `${(100 * share).toFixed(Math.abs(share) < 0.0995 ? 1 : 0)}%`;
+/** With a decimal near either end, so that a small loss does not read as none. */
+export function percent(share: number): string {
+  const nearEnd = Math.abs(share) < 0.0995 || (share >= 0.99 && share < 0.9995);
+  return `${(100 * share).toFixed(nearEnd ? 1 : 0)}%`;
+}
 export const capitalised = (text: string) => text.charAt(0).toUpperCase() + text.slice(1);
 export const fileName = (path: string) => path.slice(path.lastIndexOf("/") + 1);
 export const place = (location: Location) =>
