@@ -15,6 +15,9 @@ namespace parallax::format {
     std::memcpy(reinterpret_cast<char*>(&to) + 8 * index, &word, sizeof word);
   };
   const auto bits = [](auto field) { return std::uint64_t{static_cast<std::uint32_t>(field)}; };
+  // GCC would reload a spilled field as 64 bits, which stalls on the 32 that it stored.
+  if (!__builtin_constant_p(part.tag)) asm("" : "+r"(part.tag));
+  if (!__builtin_constant_p(part.request)) asm("" : "+r"(part.request));
   store(0, bits(part.kind) | bits(part.detail) << 8 | bits(part.request) << 32);
   store(1, bits(part.peer) | bits(part.tag) << 32);
   store(2, part.comm);

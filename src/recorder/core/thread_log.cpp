@@ -28,13 +28,22 @@ ThreadLog::ThreadLog(RecordedProcess& process, std::uint32_t thread, Nanos begin
   fold_length_ = static_cast<Ticks>(kFoldNanos / nanos_per_tick);
   spin_gap_ = static_cast<Ticks>(kSpinGapNanos / nanos_per_tick);
   process.definitions.define_region(kWritingRegion);
+  parts_end_ = live_.parts.data() + live_.parts.size();
+  aim_at_free_op();
+}
+
+void ThreadLog::aim_at_free_op() {
+  op_ = live_.ops.data() + op_count_;
+  first_part_ = next_part_ = live_.parts.data() + part_count_;
 }
 
 [[gnu::always_inline]] inline std::uint32_t ThreadLog::intern() {
+  op_->part_count = static_cast<std::uint32_t>(next_part_ - first_part_);
   const std::uint32_t op = dictionary_.intern(live_.ops.data(), live_.parts.data(), op_count_);
-  if (op == op_count_) {
+  if (op == op_count_) [[unlikely]] {
     ++op_count_;
     part_count_ += op_->part_count;
+    aim_at_free_op();
     if (op_count_ == LiveBuffer::kMaxOps || part_count_ > LiveBuffer::kMaxParts - kAssuredParts) {
       due_ = 0;
     }
@@ -98,8 +107,7 @@ void ThreadLog::commit_failed_poll() noexcept {
 [[gnu::always_inline]] inline void ThreadLog::begin_row(RegionId region, SiteId site, Form form) {
   busy_ = true;
   std::atomic_signal_fence(std::memory_order_seq_cst);
-  op_ = &live_.ops[op_count_];
-  *op_ = {region, site, part_count_, 0, form};
+  start_op(region, site, form);
 }
 
 [[gnu::always_inline]] inline void ThreadLog::end_row(std::optional<Ticks> begin,
@@ -176,7 +184,8 @@ void ThreadLog::tend(Ticks now) noexcept {
 }
 
 Activity ThreadLog::activity_before_latest_row() const {
-  if (op_->form != Form::enter) return activity_of(op_->region);
+  const Op& op = live_.ops[live_.rows[rows() - 1].op];
+  if (op.form != Form::enter) return activity_of(op.region);
   return depth_ < 2 ? Activity::compute : activity_of(open_[depth_ - 2]);
 }
 
@@ -203,6 +212,7 @@ void ThreadLog::retire(const format::LiveView& rows) {
   progress_ = live_.progress.load(std::memory_order_relaxed);
   op_count_ = 0;
   part_count_ = 0;
+  aim_at_free_op();
   fold_until_ = 0;
   ++epoch_;
   dictionary_.clear();
@@ -214,8 +224,7 @@ void ThreadLog::flush() noexcept {
 
 void ThreadLog::note_writing(Ticks begin) {
   if (has_given_up()) return;
-  op_ = &live_.ops[op_count_];
-  *op_ = {.region = kWritingRegion, .first_part = part_count_};
+  start_op(kWritingRegion, kUnknownSite, Form::call);
   append({begin, ticks(), 0, 0, intern()});
 }
 
@@ -249,8 +258,7 @@ std::uint32_t ThreadLog::measure_call_cost(RegionId region) {
     const Ticks start = ticks();
     for (int call = 0; call < kCalls; ++call) {
       begin_ = ticks();
-      op_ = &live_.ops[op_count_];
-      *op_ = {.region = region, .first_part = part_count_};
+      start_op(region, kUnknownSite, Form::call);
       add({});
       commit();
     }

@@ -28,8 +28,7 @@ class ThreadLog {
     begin_ = begin;
     frame_ = frame;
     return_address_ = frame->return_address;
-    op_ = &live_.ops[op_count_];
-    *op_ = {region, sites_.find(region, frame, stack), part_count_, 0, Form::call};
+    start_op(region, sites_.find(region, frame, stack), Form::call);
     read_if_due(begin);
   }
   Ticks begin() const { return begin_; }
@@ -37,21 +36,22 @@ class ThreadLog {
   /// A call always has room in `parts` for kAssuredParts. More may overflow out of its reach.
   static constexpr std::uint32_t kAssuredParts = 1024;
   [[gnu::always_inline]] void add(Part part) {
-    const std::uint32_t next = part_count_ + op_->part_count;
-    if (next == format::LiveBuffer::kMaxParts) [[unlikely]] {
+    Part* const next = next_part_;
+    if (next == parts_end_) [[unlikely]] {
       return overflow_.push_back(Part(part));
     }
-    format::store_part(live_.parts[next], part);
-    ++op_->part_count;
+    next_part_ = next + 1;
+    format::store_part(*next, part);
   }
-  std::span<Part> parts() { return {&live_.parts[part_count_], op_->part_count}; }
+  std::span<Part> parts() { return {first_part_, next_part_}; }
   void clear_parts() {
-    op_->part_count = 0;
+    next_part_ = first_part_;
     overflow_.clear();
   }
 
   /// From here on, a kill leaves the call on record as unfinished.
   void publish() {
+    op_->part_count = static_cast<std::uint32_t>(next_part_ - first_part_);
     live_.open_op = op_count_;
     live_.open_row = rows();
     live_.open_since.store(begin_, std::memory_order_release);
@@ -70,7 +70,7 @@ class ThreadLog {
   /// A brief visit to the OpenMP runtime. Without `begin_visit` it takes no time.
   void begin_visit(RegionId region, SiteId site) {
     read_if_due(begin_ = visit_begin_ = ticks());
-    live_.ops[op_count_] = {region, site, part_count_, 0, Form::call};
+    start_op(region, site, Form::call);
     publish();
   }
   void end_visit(RegionId region, SiteId site) noexcept;
@@ -131,6 +131,11 @@ class ThreadLog {
 
  private:
   std::uint32_t rows() const { return static_cast<std::uint32_t>(progress_); }
+  [[gnu::always_inline]] void start_op(RegionId region, SiteId site, Form form) {
+    next_part_ = first_part_;
+    *op_ = {region, site, part_count_, 0, form};
+  }
+  void aim_at_free_op();
   std::uint32_t intern();
   void append(const format::LiveRow& row);
   void leave_call(Ticks end);
@@ -156,7 +161,11 @@ class ThreadLog {
   std::uint64_t progress_ = 0;
   std::uint32_t op_count_ = 0;
   std::uint32_t part_count_ = 0;
+  /// The op being built, and its parts. Pointers spare the hot path a chain of dependent loads.
   Op* op_ = nullptr;
+  Part* first_part_ = nullptr;
+  Part* next_part_ = nullptr;
+  Part* parts_end_ = nullptr;
   Ticks begin_ = 0;
   const FrameRecord* frame_ = nullptr;
   std::uintptr_t return_address_ = 0;
