@@ -259,7 +259,10 @@ void note_init(ThreadLog& log) noexcept {
   log.flush();
   log.milestones().init_begin = log.store().last_row().begin;
   log.milestones().init_end = log.store().last_row().end;
-  shielded([] { ThreadRows::restart_usage(*own_row); });
+  shielded([&] {
+    if (!log.has_given_up()) log.store().warm_up();
+    ThreadRows::restart_usage(*own_row);
+  });
   log.store().probe().read_at(ThreadProbe::Milestone::init);
   log.note_writing(begin);
 }

@@ -37,45 +37,8 @@ void ThreadLog::aim_at_free_op() {
   first_part_ = next_part_ = live_.parts.data() + part_count_;
 }
 
-[[gnu::always_inline]] inline std::uint32_t ThreadLog::intern() {
-  op_->part_count = static_cast<std::uint32_t>(next_part_ - first_part_);
-  const std::uint32_t op = dictionary_.intern(live_.ops.data(), live_.parts.data(), op_count_);
-  if (op == op_count_) [[unlikely]] {
-    ++op_count_;
-    part_count_ += op_->part_count;
-    aim_at_free_op();
-    if (op_count_ == LiveBuffer::kMaxOps || part_count_ > LiveBuffer::kMaxParts - kAssuredParts) {
-      due_ = 0;
-    }
-  }
-  return op;
-}
-
-[[gnu::always_inline]] inline void ThreadLog::append(const LiveRow& row) {
-  live_.rows[rows()] = row;
-  live_.progress.store(++progress_, std::memory_order_release);
-  if (rows() == LiveBuffer::kMaxRows) due_ = 0;
-}
-
-[[gnu::always_inline]] inline void ThreadLog::leave_call(Ticks end) {
-  live_.open_since.store(0, std::memory_order_release);
-  if (end >= due_) [[unlikely]] {
-    tend(end);
-  }
-  std::atomic_signal_fence(std::memory_order_release);
-  frame_ = nullptr;
-}
-
 void ThreadLog::commit() noexcept {
-  fold_until_ = 0;
-  ++epoch_;
-  if (!overflow_.empty()) [[unlikely]] {
-    return commit_oversized();
-  }
-  const std::uint32_t op = intern();
-  const Ticks end = ticks();
-  append({begin_, end, 0, 0, op});
-  leave_call(end);
+  commit_inline();
 }
 
 void ThreadLog::commit_failed_poll() noexcept {

@@ -81,6 +81,19 @@ void ThreadStore::append_chunk(const format::Frame& chunk) {
   buffer_->stop = over_budget ? Stop::size_limit : Stop::write_failed;
 }
 
+void ThreadStore::warm_up() {
+  const std::lock_guard lock(mutex_);
+  const format::Checkpoint& checkpoint = buffer_->checkpoint(buffer_->progress);
+  Ticks tick = checkpoint.scale.tick;
+  for (format::LiveRow& row : buffer_->rows) {
+    tick += 1000;
+    row = {tick - 500, tick};
+  }
+  const Op op;
+  format::to_chunk({buffer_->rows, {&op, 1}, {}}, checkpoint.scale, checkpoint, chunk_);
+  format::encode_calls(chunk_, thread_, columns_);
+}
+
 void ThreadStore::refresh_rate() {
   const std::lock_guard lock(mutex_);
   buffer_->checkpoints[buffer_->progress >> 32 & 1].scale.nanos_per_tick =

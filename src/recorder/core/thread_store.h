@@ -28,6 +28,9 @@ class ThreadStore {
   Span last_row() const {
     return chunk_.rows() == 0 ? Span{} : Span{chunk_.begin.back(), chunk_.end.back()};
   }
+  /// Takes the page faults of the first full chunk now, and not in the program's first loop. The
+  /// buffer must be empty.
+  void warm_up();
   /// Measures the rate of ticks anew, for the rows that a kill would leave in the buffer.
   void refresh_rate();
   /// Copies an unmapped buffer to disk.

@@ -18,7 +18,8 @@ struct Caller {
 };
 
 /// Opens the call. Null if it is not to be recorded.
-[[gnu::noinline]] ThreadLog* enter(MpiFunction function, Caller caller) noexcept {
+[[gnu::always_inline]] inline ThreadLog* enter_inline(MpiFunction function,
+                                                      Caller caller) noexcept {
   if (!mpi.started.load(std::memory_order_acquire)) return nullptr;
   ThreadLog* log = recorder::thread_log;
   if (log == nullptr) log = recorder::attach_thread();
@@ -26,6 +27,17 @@ struct Caller {
   const recorder::Ticks now = mpi.threaded ? recorder::ticks_after_loads() : recorder::ticks();
   log->open(static_cast<RegionId>(function), caller.frame, caller.stack, now);
   return log;
+}
+
+[[gnu::noinline]] ThreadLog* enter(MpiFunction function, Caller caller) noexcept {
+  return enter_inline(function, caller);
+}
+
+/// The functions that can take so little time that two more calls of ours would show.
+constexpr bool is_quick(MpiFunction function) {
+  using enum MpiFunction;
+  constexpr std::array kQuick = {Send, Recv, Sendrecv, Isend, Irecv, Wait, Waitall, Test, Iprobe};
+  return std::ranges::count(kQuick, function) != 0;
 }
 
 /// The real call stays outside any try block, so that the program's exceptions pass through.
@@ -61,7 +73,7 @@ template <class Behaviour, class Args>
   }
 }
 
-template <class Behaviour, class Args>
+template <class Behaviour, bool kQuick = false, class Args>
 [[gnu::always_inline]] inline int record(ThreadLog& log, const Args& given, void* real) {
   Behaviour behaviour;
   Args args = given;  // the behaviour may point one of them to a member of its own
@@ -84,7 +96,7 @@ template <class Behaviour, class Args>
   if (result == MPI_SUCCESS && behaviour.poll_failed(args)) {
     log.commit_failed_poll();
   } else if (attempt(log, [&] { finish(behaviour, call, args, result); })) {
-    log.commit();
+    kQuick ? log.commit_inline() : log.commit();
   }
   return result;
 }
@@ -145,8 +157,9 @@ struct Wrapper {
     } else if constexpr (std::is_same_v<Behaviour, Finalize>) {
       result = record_finalize(kFunction, caller, args, real);
     } else {
-      ThreadLog* log = enter(kFunction, caller);
-      result = log == nullptr ? args.pass_to(real) : record<Behaviour>(*log, args, real);
+      constexpr bool kQuick = is_quick(kFunction);
+      ThreadLog* log = kQuick ? enter_inline(kFunction, caller) : enter(kFunction, caller);
+      result = log == nullptr ? args.pass_to(real) : record<Behaviour, kQuick>(*log, args, real);
     }
     // A tail call would give up the frame that `caller` points into.
     asm volatile("" : "+r"(result));

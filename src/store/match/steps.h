@@ -122,13 +122,6 @@ class BatchWriter {
   }
   std::size_t slots_in_use() const { return slots_.in_use(); }
 
-  /// The reader's core last held this memory. Claiming it ahead hides that delay.
-  void claim_memory() const {
-    claim_ahead(batch.steps, 8);
-    claim_ahead(batch.marks, 16);
-    claim_ahead(batch.edges, 8);
-  }
-
   /// Hands the batch over, and starts the next in the memory of `full`.
   void hand_over(Batch& full) {
     for (const Slot slot : batch.released) slots_.give_back(slot);
@@ -141,14 +134,6 @@ class BatchWriter {
   }
 
  private:
-  template <class Item>
-  static void claim_ahead(const std::vector<Item>& items, std::size_t distance) {
-    if (items.size() + distance + 4 > items.capacity()) return;
-    const char* ahead = reinterpret_cast<const char*>(items.data() + items.size() + distance);
-    __builtin_prefetch(ahead, 1);
-    __builtin_prefetch(ahead + 64, 1);
-  }
-
   Pool<char> slots_;
 };
 

@@ -117,7 +117,6 @@ class Walker {
     const Call& call = state.calls.call();
     const Nanos time = entered_at_[call.thread] = state.time();
     const std::size_t marks = out_.batch.marks.size();
-    out_.claim_memory();
     matcher_.enter(rank, call, state.calls.parts(), time, parked_.empty() ? nullptr : &woken_);
     Step& step = out_.batch.steps.emplace_back(call);
     step.call.span.begin = time;
@@ -189,8 +188,13 @@ WalkResult walk_beside_readers(const Run& run, const WalkOptions& options) {
   std::future<WalkResult> result = std::async(std::launch::async, [&] {
     const Closer closer(&relay);
     Walker walker(run, options);
-    for (Batch* batch = nullptr; (batch = relay.to_fill()) != nullptr && walker.fill(*batch);)
+    // The relay's memory was last in the reader's cache. One copy fetches it far faster than
+    // scattered writes do, above all where the two cores share no cache.
+    Batch own;
+    for (Batch* shared = nullptr; walker.fill(own) && (shared = relay.to_fill()) != nullptr;) {
+      *shared = own;
       relay.filled();
+    }
     return walker.finish();
   });
   const Closer closer(&relay);
