@@ -86,11 +86,15 @@ bool CounterLine::load_for(Track& track) {
                            other.readings.begin() + std::exchange(other.next, 0));
     }
     reader_.read(thread_, thread_.values[next_chunk_++], rows_);
+    auto expected = tracks_.begin();  // counters are mostly read together, in the same order
     for (const ValueRow& row : rows_) {
       if (row.type < tracks_.front().type || row.type > tracks_.back().type) continue;
-      for (Track& other : tracks_) {
-        if (other.type == row.type) add(other, row);
-      }
+      const auto found = expected->type == row.type
+                             ? expected
+                             : std::ranges::find(tracks_, row.type, &Track::type);
+      if (found == tracks_.end()) continue;
+      add(*found, row);
+      expected = found + 1 == tracks_.end() ? tracks_.begin() : found + 1;
     }
   }
   return true;
