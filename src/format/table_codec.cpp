@@ -112,8 +112,8 @@ void counts_to_starts(std::vector<std::uint32_t>& counts) {
 void add_columns(const std::vector<ValueRow>& list, Nanos start, ColumnWriter& columns) {
   const std::span rows(list);
   TypeNumbers numbers;
-  const auto marks = std::make_unique<std::uint32_t[]>(rows.size());
-  const auto words = std::make_unique<std::uint64_t[]>(rows.size());
+  std::vector<std::uint32_t> marks(rows.size());
+  std::vector<std::uint64_t> words(rows.size());
   std::size_t steps = 0;
   Nanos time = start;
   for (std::size_t row = 0; row < rows.size(); ++row) {
@@ -127,14 +127,14 @@ void add_columns(const std::vector<ValueRow>& list, Nanos start, ColumnWriter& c
     columns.add(count, texture, [values](std::size_t index) { return values[index]; });
   };
   add(numbers.types.data(), numbers.types.size(), Texture::repetitive);
-  add(marks.get(), rows.size(), Texture::repetitive);
-  add(words.get(), steps, Texture::noisy);
+  add(marks.data(), rows.size(), Texture::repetitive);
+  add(words.data(), steps, Texture::noisy);
   counts_to_starts(numbers.counts);
   std::uint32_t* next = numbers.counts.data();
   for (std::size_t row = 0; row < rows.size(); ++row) {
     words[next[marks[row] / 2]++] = rows[row].value;
   }
-  add(words.get(), rows.size(), Texture::noisy);
+  add(words.data(), rows.size(), Texture::noisy);
 }
 
 void read_columns(const FrameHeader& header, ColumnReader& columns, std::vector<ValueRow>& rows) {
