@@ -27,7 +27,7 @@ foreach(folder IN LISTS unit_folders)
 endforeach()
 # The recorder is no library to link, so its tests compile the part that stands alone.
 target_sources(recorder_tests PRIVATE ${PROJECT_SOURCE_DIR}/src/recorder/sampling/sample_table.cpp)
-target_include_directories(recorder_tests PRIVATE ${PROJECT_BINARY_DIR}/src/include/recorder)
+target_include_directories(recorder_tests PRIVATE ${PROJECT_SOURCE_DIR}/src)
 
 # End-to-end tests: one for each Python file. Those in corpus/ read other tools' traces from a
 # folder beside the checkout, and are skipped without it.
