@@ -205,9 +205,9 @@ std::shared_ptr<const AskedLayer> Analyses::make_layer(const std::string& id,
   if (is_cell)
     function = table::cell_function(plan, table::make_table(plans),
                                     asked.at("cell").get<table::Position>());
-  plan.evaluator->prepare(function, table::Level::thread);
-
   const Span shown = is_cell ? plan.question.window : run_.span;
+  plan.evaluator->prepare(function, table::Level::thread, shown);
+
   const auto layer = std::make_shared<AskedLayer>();
   zoom::StepWriter writer(kept_.place(kept_.window_key(id)), run_.threads.size());
   std::vector<FoundStretch> longest;

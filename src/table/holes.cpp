@@ -5,8 +5,9 @@
 namespace parallax::table {
 namespace {
 
-/// Sorted, and apart from each other.
-std::vector<Span> holes_of(const Run& run, std::span<const std::uint32_t> threads) {
+/// Sorted, and apart from each other. What `accumulates` never recovers from the first.
+std::vector<Span> holes_of(const Run& run, std::span<const std::uint32_t> threads,
+                           bool accumulates) {
   std::vector<Span> all;
   for (const std::uint32_t thread : threads) {
     all.insert(all.end(), run.threads[thread].holes.begin(), run.threads[thread].holes.end());
@@ -20,6 +21,7 @@ std::vector<Span> holes_of(const Run& run, std::span<const std::uint32_t> thread
       united.push_back(hole);
     }
   }
+  if (accumulates && !united.empty()) return {{united.front().begin, run.span.end}};
   return united;
 }
 
@@ -40,11 +42,11 @@ class HoleCursor final : public Cursor {
 };
 
 /// 1 while any thread of the object has a hole.
-FunctionPtr hole_function(const Evaluator& evaluator, Level level) {
+FunctionPtr hole_function(const Evaluator& evaluator, Level level, bool accumulates) {
   const Objects& objects = evaluator.objects();
   std::vector<std::vector<Span>> holes(objects.count(level));
   for (std::uint32_t object = 0; object < holes.size(); ++object) {
-    holes[object] = holes_of(evaluator.run(), objects.threads(level, object));
+    holes[object] = holes_of(evaluator.run(), objects.threads(level, object), accumulates);
   }
   auto open = [&objects, level, holes = std::move(holes)](const Place& place,
                                                           const std::vector<CursorPtr>&) {
@@ -73,17 +75,18 @@ Span longest_between(std::span<const Span> holes, Span window) {
 void mind_holes(Plan& plan, bool as_paramedir) {
   const Evaluator& evaluator = *plan.evaluator;
   const Span window = plan.question.window;
+  const bool accumulates = std::ranges::any_of(plan.question.functions(), &Function::accumulates);
   const std::vector<Span> holes =
-      holes_of(evaluator.run(), evaluator.objects().threads(Level::run, 0));
+      holes_of(evaluator.run(), evaluator.objects().threads(Level::run, 0), accumulates);
   FunctionPtr& shown = plan.timeline.function;
   if (!holes.empty() && !as_paramedir && shown->reach) {
-    shown = combined(shown, hole_function(evaluator, *shown->reach),
+    shown = combined(shown, hole_function(evaluator, *shown->reach, shown->accumulates),
                      [](double value, double is_hole) { return is_hole != 0 ? kUnknown : value; });
   }
   const std::optional<Level> reach = plan.question.reach();
   const auto is_inside = [window](Span hole) { return hole.overlap(window) > 0; };
   if (!reach || std::ranges::none_of(holes, is_inside)) return;
-  if (!as_paramedir) plan.holes = hole_function(evaluator, *reach);
+  if (!as_paramedir) plan.holes = hole_function(evaluator, *reach, accumulates);
   std::string text = fmt::format("Some of this span was not recorded, and {}.",
                                  as_paramedir ? "its calls are missing from the table"
                                               : "the values that depend on it are unknown");
@@ -107,9 +110,7 @@ Tally tally_holes(const Plan& plan) {
   question.counts_instants = false;
   // A condition such as rank == 0 is known even in a hole.
   const FunctionPtr condition = question.condition;
-  question.condition = !condition || condition->reach
-                           ? plan.holes
-                           : combined(plan.holes, condition, std::multiplies());
+  question.condition = !condition || condition->reach ? plan.holes : both(plan.holes, condition);
   return tally(*plan.evaluator, question);
 }
 

@@ -86,7 +86,7 @@ Path scratch_folder(const Cache& cache) {
 void for_each_step(const Plan& plan, const std::function<StepVisitor(std::uint32_t)>& begin) {
   const Timeline& timeline = plan.timeline;
   Evaluator& evaluator = *plan.evaluator;
-  evaluator.prepare(timeline.function, timeline.level);
+  evaluator.prepare(timeline.function, timeline.level, plan.question.window);
   for (std::uint32_t object = 0; object < evaluator.objects().count(timeline.level); ++object) {
     evaluator.for_each(timeline.function, evaluator.objects().first_thread(timeline.level, object),
                        plan.question.window, begin(object));

@@ -28,6 +28,29 @@ enum class Statistic : std::uint8_t {
   most,
 };
 
+constexpr bool is_extreme(Statistic statistic) {
+  return statistic >= Statistic::least;
+}
+/// Whether the sum depends on where the other functions cut the time into pieces.
+constexpr bool counts_pieces(Statistic statistic) {
+  using enum Statistic;
+  return statistic == time_squares || statistic == pieces || statistic == nonzero_pieces ||
+         statistic == piece_sum;
+}
+/// Whether it takes a step as a whole, and not instant by instant.
+constexpr bool counts_steps(Statistic statistic) {
+  return statistic >= Statistic::at_start && !is_extreme(statistic);
+}
+
+/// If the statistic is the integral of `rate(value)` over time, calls `use(rate)`.
+template <class Use>
+void with_rate(Statistic statistic, const Use& use) {
+  if (statistic == Statistic::known_time) use([](double) { return 1.0; });
+  if (statistic == Statistic::nonzero_time) use([](double value) { return value != 0 ? 1.0 : 0; });
+  if (statistic == Statistic::integral) use([](double value) { return value; });
+  if (statistic == Statistic::magnitude) use([](double value) { return std::abs(value); });
+}
+
 struct Term {
   Statistic statistic = Statistic::time;
   FunctionPtr of;
@@ -39,6 +62,9 @@ struct Term {
 using Sums = std::span<const double>;
 std::vector<double> no_sums(std::span<const Term> terms);
 void add_sums(std::span<const Term> terms, Sums more, double* sums);
+
+/// Throws a UsageError if a table cannot have that many cells.
+void check_size(std::size_t cells);
 
 constexpr std::size_t kAxisCount = 3;
 using Key = std::array<double, kAxisCount>;

@@ -1,10 +1,24 @@
 #include "table/engine/evaluator.h"
 
+#include <fmt/core.h>
+
 #include "store/parallel.h"
 #include "table/engine/read_ahead.h"
 #include "table/engine/slices.h"
 
 namespace parallax::table {
+
+void check_rereading(std::size_t steps, std::size_t readers) {
+  constexpr std::size_t kMostBillions = 100;
+  const std::size_t billions = steps * readers / 1'000'000'000;
+  if (billions < kMostBillions) return;
+  throw UsageError(fmt::format(
+      "each thread would have to follow every step of a large group: {} billion steps, where the "
+      "limit is {} billion. Choose a shorter --window, or give the group's number an axis with "
+      "bins, "
+      "or a condition of its own",
+      billions, kMostBillions));
+}
 
 Evaluator::Evaluator(const Run& run, Objects objects, Nanos end, Path scratch_folder)
     : run_(run),
@@ -24,14 +38,22 @@ bool Evaluator::has_large_groups(const Function& fold) const {
   return false;
 }
 
-void Evaluator::prepare(const FunctionPtr& function, Level level) {
-  if (stored_.contains(function)) return;
-  for (const FunctionPtr& input : function->inputs) {
-    prepare(input, function->folds ? input->level : function->level);
-    if (function->folds && has_large_groups(*function)) store(input);
+void Evaluator::prepare(const FunctionPtr& function, Level level, Span span) {
+  const std::size_t count = objects_.count(function->level);
+  const bool is_reread = function->size > 1 && count < objects_.count(level);
+  if (!stored_.contains(function)) {
+    const bool stores_input = function->folds && has_large_groups(*function);
+    const Span read = is_reread || stores_input
+                          ? Span{0, end_}
+                          : Span{function->remembers ? 0 : span.begin, span.end};
+    for (const FunctionPtr& input : function->inputs) {
+      prepare(input, function->folds ? input->level : function->level, read);
+      if (stores_input) store(input);
+    }
   }
-  if (function->size > 1 && objects_.count(function->level) < objects_.count(level))
-    store(function);
+  if (!is_reread) return;
+  store(function);
+  check_rereading(stored_[function]->steps_within(span), objects_.count(level) / count);
 }
 
 void Evaluator::store(const FunctionPtr& function) {
@@ -51,7 +73,7 @@ CursorPtr Evaluator::open(const FunctionPtr& function, std::uint32_t thread, Wor
                           Nanos from) const {
   const std::uint32_t object = objects_.of(function->level, thread);
   if (const auto stored = stored_.find(function); stored != stored_.end()) {
-    return stored->second->open(object);
+    return stored->second->open(object, from);
   }
   // With one object there is nothing else for the other workers to do.
   const bool is_alone = objects_.count(function->level) == 1 && worker_count() > 1;

@@ -8,6 +8,9 @@ namespace parallax::table {
 
 class StepFile;
 
+/// Throws a UsageError if it would take too long for each of `readers` to read that many steps.
+void check_rereading(std::size_t steps, std::size_t readers);
+
 class Evaluator {
  public:
   /// All functions end at `end`.
@@ -16,9 +19,11 @@ class Evaluator {
   const Run& run() const { return run_; }
   const Objects& objects() const { return objects_; }
   Nanos end() const { return end_; }
+  const Path& scratch_folder() const { return scratch_folder_; }
 
-  /// Must come before `function` is opened for the objects of `level`. One caller at a time.
-  void prepare(const FunctionPtr& function, Level level);
+  /// Must come before `function` is opened for the objects of `level`, each of which will read its
+  /// steps in `span`. One caller at a time.
+  void prepare(const FunctionPtr& function, Level level, Span span);
   /// For the object that holds `thread`. May be called from any thread.
   CursorPtr open(const FunctionPtr& function, std::uint32_t thread, Workspace& workspace,
                  Nanos from = 0) const;

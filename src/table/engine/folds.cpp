@@ -67,13 +67,16 @@ class FoldList {
 
   explicit FoldList(FoldAll fold) : fold_(std::move(fold)) {}
   void start(std::size_t members) { values_.resize(members); }
-  void set(std::size_t member, double value) { values_[changed_ = member] = value; }
-  double value() const { return fold_(values_, changed_); }
+  void set(std::size_t member, double value) {
+    values_[member] = value;
+    value_ = fold_(values_, member);
+  }
+  double value() const { return value_; }
 
  private:
   FoldAll fold_;
   std::vector<double> values_;
-  std::size_t changed_ = 0;
+  double value_ = 0;
 };
 
 /// Takes the members' steps in the order of their ends. As in Paraver, one step of the group takes

@@ -68,6 +68,7 @@ FunctionPtr define(Function function) {
   for (const FunctionPtr& input : function.inputs) {
     if (!function.folds) function.level = finer(function.level, input->level);
     function.remembers |= input->remembers;
+    function.accumulates |= input->accumulates;
     function.size += input->size;
     if (!input->reach) continue;
     function.reach = coarser(function.reach.value_or(Level::thread), *input->reach);
@@ -104,6 +105,14 @@ FunctionPtr cut_together(std::vector<FunctionPtr> inputs, Combine combine, bool 
     return std::make_unique<CombiningCursor>(std::move(cursors), place.end, combine);
   };
   return define({.inputs = std::move(inputs), .open = open, .remembers = remembers});
+}
+
+FunctionPtr both(FunctionPtr left, FunctionPtr right) {
+  Function function = *combined(std::move(left), std::move(right), [](double one, double other) {
+    return one == 0 || other == 0 ? 0 : is_known(one) && is_known(other) ? 1 : kUnknown;
+  });
+  function.is_conjunction = true;
+  return std::make_shared<const Function>(std::move(function));
 }
 
 Function::Open rewriting(Rewrite write) {

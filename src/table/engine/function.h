@@ -52,8 +52,10 @@ struct Function {
   Level level = Level::thread;
   std::vector<FunctionPtr> inputs;
   Open open;
-  bool folds = false;      ///< `open` gets a cursor for each member, not for each input
-  bool remembers = false;  ///< a value may depend on steps long before it
+  bool folds = false;           ///< `open` gets a cursor for each member, not for each input
+  bool remembers = false;       ///< a value may depend on steps long before it
+  bool accumulates = false;     ///< it depends on all of them
+  bool is_conjunction = false;  ///< it is true just where all its inputs are
   /// A fold of many members is opened with this.
   std::function<CursorPtr(std::unique_ptr<Slices>, Nanos end)> open_sliced;
   /// A value depends on what was recorded of all threads in its object of this level.
@@ -126,6 +128,9 @@ FunctionPtr combined(FunctionPtr left, FunctionPtr right, CombineValues combine)
   };
   return paired(std::move(left), std::move(right), values, false);
 }
+
+/// 0 where either is 0, and else 1, or unknown if either is.
+FunctionPtr both(FunctionPtr left, FunctionPtr right);
 
 /// `write(readers, batch)` adds steps until the batch is full, and returns false after the last.
 /// Each object gets its own copy.

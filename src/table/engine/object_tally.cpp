@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "table/engine/cell_sums.h"
+
 namespace parallax::table {
 namespace {
 
@@ -42,13 +44,17 @@ class RangeTap final : public Cursor {
 class ObjectTally {
  public:
   ObjectTally(const Evaluator& evaluator, const Question& question,
-              const std::vector<FunctionPtr>& functions, std::uint32_t thread)
+              const std::vector<FunctionPtr>& functions, const Digest* digest, std::uint32_t thread)
       : evaluator_(evaluator),
         question_(question),
         functions_(functions),
         thread_(thread),
         window_(question.window),
-        empty_(no_sums(question.terms)) {
+        sums_(question, functions) {
+    if (digest != nullptr) {
+      walker_.emplace(*digest, thread);
+      shared_terms_ = digest->split().shared_terms;
+    }
     for (std::size_t axis = 0; axis < kAxisCount; ++axis) {
       const Keying& keying = question.axes[axis];
       if (keying.kind == Keying::Kind::object) {
@@ -77,23 +83,11 @@ class ObjectTally {
     for (std::size_t cell = 0; varying_.size() == 1 && cell < cells.keys.size(); ++cell) {
       cells.keys[cell][varying_.front()] = single_numbers_.keys()[cell].front();
     }
-    cells.sums.reserve(slots_.size());
-    for (const Slot& slot : slots_) cells.sums.push_back(slot.sum);
+    cells.sums = sums_.sums();
     return std::move(result_);
   }
 
  private:
-  struct Slot {
-    double sum = 0;
-    std::uint64_t last_step = 0;
-  };
-  /// A piece that counts.
-  struct Entry {
-    std::uint32_t piece = 0;
-    std::uint32_t cell = 0;
-    double time = 0;
-  };
-
   CursorPtr open(const FunctionPtr& function, Workspace& workspace) {
     CursorPtr cursor = evaluator_.open(function, thread_, workspace, window_.begin);
     for (std::size_t axis = 0; axis < kAxisCount; ++axis) {
@@ -112,12 +106,61 @@ class ObjectTally {
     Pieces pieces(std::move(cursors), evaluator_.end());
     while (pieces.next() && pieces.span(0).begin <= window_.end) {
       choose(pieces);
-      find_cells(pieces);
-      for (std::size_t term = 0; term < question_.terms.size(); ++term) add(term, pieces);
+      for (const std::size_t axis : varying_) drop_outside(axis, pieces);
+      walker_ ? add_in_shares(*walker_, pieces) : add_whole(pieces);
       result_.needs_bins = question_.has(Keying::Kind::fitted) && cell_count() > kFewValues;
       if (result_.needs_bins) return;
       check_size(cell_count());
     }
+  }
+
+  void add_whole(const Pieces& pieces) {
+    find_cells(pieces);
+    for (std::size_t term = 0; term < question_.terms.size(); ++term) {
+      sums_.add(term, pieces, entries(), window_);
+    }
+  }
+
+  /// Replaces each entry by one for each shared cell that its time falls into.
+  void add_in_shares(Digest::Walker& walker, const Pieces& pieces) {
+    const std::vector<Entry> whole(entries().begin(), entries().end());
+    count_ = 0;
+    for (const Entry& entry : whole) {
+      const Span span = pieces.span(entry.piece);
+      const Shares& shares =
+          walker.within({std::max(span.begin, window_.begin), std::min(span.end, window_.end)});
+      entries_.resize(std::max(entries_.size(), count_ + shares.all().size()));
+      for (std::size_t share = 0; share < shares.all().size(); ++share) {
+        const auto [cell, time] = shares.all()[share];
+        if (cell == Shares::kLeftOut) continue;
+        if (share == 0) firsts_.push_back(count_);
+        entries_[count_++] = {entry.piece, cell, time};
+        const Sums sums = shares.sums(share);
+        shared_sums_.insert(shared_sums_.end(), sums.begin(), sums.end());
+      }
+      if (count_ >= Batch::kUsualSize || &entry == &whole.back()) add_shares(pieces);
+    }
+  }
+
+  void add_shares(const Pieces& pieces) {
+    find_cells(pieces);
+    std::vector<Entry> firsts;
+    firsts.reserve(firsts_.size());
+    for (const std::size_t entry : firsts_) firsts.push_back(entries_[entry]);
+    for (std::size_t term = 0, shared = 0; term < question_.terms.size(); ++term) {
+      if (shared == shared_terms_.size() || shared_terms_[shared] != term) {
+        const bool at_start = question_.terms[term].statistic == Statistic::at_start;
+        sums_.add(term, pieces, at_start ? firsts : entries(), window_);
+        continue;
+      }
+      for (std::size_t entry = 0; entry < count_; ++entry) {
+        sums_.add(term, entries_[entry].cell, shared_sums_[entry * shared_terms_.size() + shared]);
+      }
+      ++shared;
+    }
+    count_ = 0;
+    firsts_.clear();
+    shared_sums_.clear();
   }
 
   void find_ranges(Workspace& workspace) {
@@ -134,14 +177,14 @@ class ObjectTally {
     }
   }
 
-  std::size_t index_of(const FunctionPtr& function) const {
-    return function ? std::ranges::find(functions_, function) - functions_.begin() : 0;
+  std::span<Entry> entries() { return std::span(entries_).first(count_); }
+  const Step* const* steps_of(const FunctionPtr& function, const Pieces& pieces) const {
+    return function ? pieces.steps(index_of(functions_, function)) : nullptr;
   }
 
   void choose(const Pieces& pieces) {
     if (entries_.size() < pieces.size()) entries_.resize(pieces.size());
-    const Step* const* conditions =
-        question_.condition ? pieces.steps(index_of(question_.condition)) : nullptr;
+    const Step* const* conditions = steps_of(question_.condition, pieces);
     const Span window = window_;
     const bool counts_instants = question_.counts_instants;
     const auto size = static_cast<std::uint32_t>(pieces.size());
@@ -171,12 +214,12 @@ class ObjectTally {
   /// Drops the entries that have no key on this axis.
   void drop_outside(std::size_t axis, const Pieces& pieces) {
     const Keying& keying = question_.axes[axis];
-    const bool has_bins = keying.kind == Keying::Kind::bin;
-    const double low = has_bins ? keying.bins.low : -HUGE_VAL;
-    const double high = has_bins ? keying.bins.high : HUGE_VAL;
-    const Step* const* steps = pieces.steps(index_of(keying.function));
+    if (!keying.function) return;
+    const double low = keying.lowest();
+    const double high = keying.highest();
+    const Step* const* steps = steps_of(keying.function, pieces);
     Entry* kept = entries_.data();
-    for (const Entry entry : std::span(entries_).first(count_)) {
+    for (const Entry entry : entries()) {
       const double value = steps[entry.piece]->value;
       *kept = entry;
       kept += static_cast<int>(value >= low) & static_cast<int>(value <= high);
@@ -187,37 +230,22 @@ class ObjectTally {
   /// One for each entry.
   const double* find_keys(std::size_t axis, const Pieces& pieces) {
     const Keying& keying = question_.axes[axis];
-    const Step* const* steps = pieces.steps(index_of(keying.function));
     if (keys_[axis].size() < count_) keys_[axis].resize(count_);
     const std::span keys = std::span(keys_[axis]).first(count_);
-    const auto fill = [&, entries = entries_.data()](auto key_of) {
-      for (std::size_t entry = 0; entry < keys.size(); ++entry) {
-        keys[entry] = key_of(steps[entries[entry].piece]->value);
-      }
-    };
-    const Bins& bins = keying.bins;
-    if (keying.kind == Keying::Kind::bin && bins.edges.empty() && bins.width > 0) {
-      // As Bins::index, but the conversion is much faster than a call of floor.
-      fill([low = bins.low, width = bins.width, last = bins.count - 1](double value) {
-        return static_cast<double>(
-            static_cast<std::int64_t>(std::min((value - low) / width, last)));
-      });
-    } else if (keying.kind == Keying::Kind::bin) {
-      fill([&bins](double value) { return bins.index(value); });
-    } else {
-      fill([](double value) { return value + 0.0; });  // -0 becomes 0
+    const Entry* entry = entries_.data();
+    if (const Step* const* steps = steps_of(keying.function, pieces)) {
+      for (double& key : keys) key = steps[entry++->piece]->value + 0.0;  // -0 becomes 0
+    } else if (walker_) {
+      for (double& key : keys) key = walker_->values(entry++->cell)[axis];
     }
-    if (keying.kind == Keying::Kind::digits) {
-      result_.is_fine[axis] = to_digit_classes(keys, keying.base) || result_.is_fine[axis];
-    }
+    result_.is_fine[axis] = keying.to_keys(keys) || result_.is_fine[axis];
     return keys.data();
   }
 
   void find_cells(const Pieces& pieces) {
-    for (const std::size_t axis : varying_) drop_outside(axis, pieces);
     std::array<const double*, kAxisCount> keys{};
     for (const std::size_t axis : varying_) keys[axis] = find_keys(axis, pieces);
-    const std::span entries = std::span(entries_).first(count_);
+    const std::span entries = this->entries();
     if (varying_.size() > 1) {
       for (std::size_t entry = 0; entry < entries.size(); ++entry) {
         const auto part = [&](std::size_t axis) {
@@ -229,100 +257,13 @@ class ObjectTally {
       const double* key = keys[varying_.front()];
       for (Entry& entry : entries) entry.cell = single_numbers_[{*key++}];
     } else if (!entries.empty()) {
+      for (Entry& entry : entries) entry.cell = 0;
       single_numbers_[{0}];
     }
-    while (slots_.size() < cell_count() * empty_.size()) {
-      for (const double sum : empty_) slots_.push_back({sum});
-    }
+    sums_.make_room(cell_count());
   }
 
   std::size_t cell_count() const { return numbers_.keys().size() + single_numbers_.keys().size(); }
-
-  void add(std::size_t term, const Pieces& pieces) {
-    const std::size_t function = index_of(question_.terms[term].of);
-    const Step* const* steps = pieces.steps(function);
-    const std::span entries = std::span(entries_).first(count_);
-    const auto slot_of = [slots = slots_.data(), term,
-                          stride = empty_.size()](const Entry& entry) -> Slot& {
-      return slots[entry.cell * stride + term];
-    };
-    const auto add_times = [&](auto amount) {
-      for (const Entry& entry : entries) slot_of(entry).sum += amount(entry.time);
-    };
-    const auto update = [&](auto change) {
-      for (const Entry& entry : entries) {
-        const Step& step = *steps[entry.piece];
-        if (is_known(step.value)) change(slot_of(entry), step, entry);
-      }
-    };
-    const auto add_values = [&](auto amount) {
-      update([&](Slot& slot, const Step& step, const Entry& entry) {
-        slot.sum += amount(step.value, entry.time);
-      });
-    };
-    const auto add_steps = [&](auto amount) {
-      const FunctionPtr& repeated = question_.terms[term].repeats;
-      const Step* const* repeats = repeated ? pieces.steps(index_of(repeated)) : nullptr;
-      update(
-          [&, &reader = pieces.reader(function)](Slot& slot, const Step& step, const Entry& entry) {
-            if (entry.time == 0 && span_of(step).length() != 0) return;
-            const std::uint64_t serial = reader.serial(step);
-            if (std::exchange(slot.last_step, serial) == serial) return;
-            slot.sum += amount(step.value) * (repeats ? repeats[entry.piece]->value : 1);
-          });
-    };
-    const auto keep_extreme = [&](auto beats) {
-      update([&](Slot& slot, const Step& step, const Entry&) {
-        if (beats(step.value, slot.sum)) slot.sum = step.value;
-      });
-    };
-    switch (question_.terms[term].statistic) {
-      case Statistic::time:
-        return add_times([](double time) { return time; });
-      case Statistic::time_squares:
-        return add_times([](double time) { return time * time; });
-      case Statistic::pieces:
-        return add_times([](double) { return 1; });
-      case Statistic::known_time:
-        return add_values([](double, double time) { return time; });
-      case Statistic::nonzero_time:
-        return add_values([](double value, double time) { return value != 0 ? time : 0; });
-      case Statistic::nonzero_pieces:
-        return add_values([](double value, double) { return value != 0 ? 1 : 0; });
-      case Statistic::integral:
-        return add_values([](double value, double time) { return value * time; });
-      case Statistic::magnitude:
-        return add_values([](double value, double time) { return std::abs(value) * time; });
-      case Statistic::piece_sum:
-        return add_values([](double value, double) { return value; });
-      case Statistic::amount:
-        return update([](Slot& slot, const Step& step, const Entry& entry) {
-          const auto length = static_cast<double>(span_of(step).length());
-          slot.sum += entry.time == length ? step.value : step.value * (entry.time / length);
-        });
-      case Statistic::at_start:
-        return update([&](Slot& slot, const Step& step, const Entry& entry) {
-          const Span whole = span_of(step);
-          const bool starts = pieces.span(entry.piece).begin == whole.begin &&
-                              whole.begin >= window_.begin &&
-                              (entry.time != 0 || whole.length() == 0);
-          slot.sum += starts ? step.value : 0;
-        });
-      case Statistic::steps:
-        return add_steps([](double) { return 1; });
-      case Statistic::step_sum:
-        return add_steps([](double value) { return value; });
-      case Statistic::step_squares:
-        return add_steps([](double value) { return value * value; });
-      case Statistic::least:
-        return keep_extreme([](double value, double best) { return !(value >= best); });
-      case Statistic::least_nonzero:
-        return keep_extreme(
-            [](double value, double best) { return value != 0 && !(value >= best); });
-      case Statistic::most:
-        return keep_extreme([](double value, double best) { return !(value <= best); });
-    }
-  }
 
   static constexpr std::size_t kFirstRoom = 2048;
 
@@ -331,7 +272,7 @@ class ObjectTally {
   const std::vector<FunctionPtr>& functions_;
   std::uint32_t thread_;
   Span window_;
-  std::vector<double> empty_;
+  CellSums sums_;
   Key fixed_{};
   std::vector<std::size_t> varying_;  ///< the other axes
   std::vector<Entry> entries_;
@@ -339,16 +280,19 @@ class ObjectTally {
   std::array<std::vector<double>, kAxisCount> keys_;
   KeyNumbers<1> single_numbers_{kFirstRoom};  ///< the cells' numbers, unless several axes vary
   KeyNumbers<kAxisCount> numbers_{kFirstRoom};
-  std::vector<Slot> slots_;  ///< by cell, then by term
+  std::optional<Digest::Walker> walker_;
+  std::span<const std::size_t> shared_terms_;
+  std::vector<double> shared_sums_;  ///< by entry, then by shared term
+  std::vector<std::size_t> firsts_;  ///< the entries that begin their piece
   ObjectPart result_;
 };
 
 }  // namespace
 
 ObjectPart tally_object(const Evaluator& evaluator, const Question& question,
-                        const std::vector<FunctionPtr>& functions, std::uint32_t thread,
-                        bool ranges_only) {
-  return ObjectTally(evaluator, question, functions, thread).run(ranges_only);
+                        const std::vector<FunctionPtr>& functions, const Digest* digest,
+                        std::uint32_t thread, bool ranges_only) {
+  return ObjectTally(evaluator, question, functions, digest, thread).run(ranges_only);
 }
 
 }  // namespace parallax::table

@@ -17,9 +17,11 @@ char* put_step(const Step& step, char* out) {
 
 class PlaybackCursor final : public Cursor {
  public:
-  PlaybackCursor(const StepFile& file, std::size_t object) : playback_(file, object) {}
+  PlaybackCursor(const StepFile& file, std::size_t object, Nanos from)
+      : playback_(file, object, from) {}
 
   bool next(Batch& batch) override {
+    if (batch.reached() < playback_.step().end) batch.add(playback_.step().end, kUnknown);
     Batch::Writer out(batch, Batch::kUsualSize);
     std::size_t room = Batch::kUsualSize;
     return playback_.advance_while([&room](Step) { return room-- > 0; },
@@ -37,6 +39,7 @@ void StepFile::add(std::size_t object, Cursor& cursor) {
   Stream& stream = streams_[object];
   std::string bytes;
   std::size_t size = 0;
+  Nanos begin = 0;
   // Each object begins to count elsewhere, so that short ones too leave their share of marks.
   std::size_t next_mark = mix(object, 0) % kStepsPerMark;
   Batch batch(end_);
@@ -55,14 +58,31 @@ void StepFile::add(std::size_t object, Cursor& cursor) {
     size = out - bytes.data();
     if (size == 0 || (goes_on && size < kExtentSize)) continue;
     const std::lock_guard lock(mutex_);
-    stream.extents.push_back({file_.size(), size});
+    stream.extents.push_back({file_.size(), size, std::exchange(begin, batch.reached())});
     std::memcpy(file_.extend(size), bytes.data(), size);
     size = 0;
   }
 }
 
-CursorPtr StepFile::open(std::size_t object) const {
-  return std::make_unique<PlaybackCursor>(*this, object);
+std::size_t StepFile::steps_within(Span span) const {
+  std::size_t marks = 0;
+  for (const Stream& stream : streams_) {
+    marks += std::ranges::upper_bound(stream.marks, span.end) -
+             std::ranges::lower_bound(stream.marks, span.begin);
+  }
+  return marks * kStepsPerMark;
+}
+
+CursorPtr StepFile::open(std::size_t object, Nanos from) const {
+  return std::make_unique<PlaybackCursor>(*this, object, from);
+}
+
+StepFile::Playback::Playback(const StepFile& file, std::size_t object, Nanos from)
+    : file_(file), extents_(file.streams_[object].extents) {
+  const auto later = std::ranges::lower_bound(extents_, from, {}, &Extent::begin);
+  if (later == extents_.begin()) return;
+  extents_ = {later - 1, extents_.end()};
+  step_.end = extents_.front().begin;
 }
 
 bool StepFile::Playback::refill() {

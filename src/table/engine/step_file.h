@@ -26,7 +26,10 @@ class StepFile {
   Nanos end() const { return end_; }
   /// The end of one in every `kStepsPerMark` steps, which shows where they are dense.
   std::span<const Nanos> marks(std::size_t object) const { return streams_[object].marks; }
-  CursorPtr open(std::size_t object) const;
+  /// Roughly, and of all objects.
+  std::size_t steps_within(Span span) const;
+  /// Steps that end before `from` may be unknown.
+  CursorPtr open(std::size_t object, Nanos from) const;
 
  private:
   /// A step is a byte with two counts, each from 1 to 8: that many low bytes of its length, and
@@ -36,6 +39,7 @@ class StepFile {
   struct Extent {
     std::uint64_t offset = 0;
     std::size_t size = 0;
+    Nanos begin = 0;  ///< of its first step
   };
   struct Stream {
     std::vector<Extent> extents;
@@ -48,11 +52,11 @@ class StepFile {
   Nanos end_;
 };
 
-/// Stands on one of an object's steps, and at first before them all.
+/// Stands on one of an object's steps, and at first on an unknown one that ends before `from`, or
+/// at 0.
 class StepFile::Playback {
  public:
-  Playback(const StepFile& file, std::size_t object)
-      : file_(file), extents_(file.streams_[object].extents) {}
+  Playback(const StepFile& file, std::size_t object, Nanos from = 0);
 
   const Step& step() const { return step_; }
   /// Returns false, and stays, if this is the last.

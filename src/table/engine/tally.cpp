@@ -1,36 +1,13 @@
 #include "table/engine/tally.h"
 
-#include <fmt/core.h>
-
 #include <utility>
 
 #include "store/parallel.h"
 #include "store/progress.h"
-#include "store/words.h"
 #include "table/engine/object_tally.h"
 
 namespace parallax::table {
 namespace {
-
-std::vector<FunctionPtr> functions_of(const Question& question) {
-  std::vector<FunctionPtr> functions;
-  const auto add = [&functions](const FunctionPtr& function) {
-    if (function && std::ranges::count(functions, function) == 0) functions.push_back(function);
-  };
-  for (const Keying& axis : question.axes) add(axis.function);
-  for (const Term& term : question.terms) {
-    add(term.of);
-    add(term.repeats);
-  }
-  add(question.condition);
-  if (functions.empty()) add(constant(1));
-  std::size_t size = 0;
-  for (const FunctionPtr& function : functions) size += function->size;
-  if (size > Function::kMaxSize) {
-    throw UsageError(fmt::format("the table needs over {} operations", Function::kMaxSize));
-  }
-  return functions;
-}
 
 bool is_chosen(const Question& question, const Objects& objects, std::uint32_t thread) {
   return std::ranges::all_of(question.axes, [&](const Keying& axis) {
@@ -113,33 +90,10 @@ class Collector {
   Tally all_;
 };
 
-}  // namespace
-
-Level Question::level() const {
-  Level result = is_of_threads ? Level::thread : Level::run;
-  for (const Keying& axis : axes) result = finer(result, axis.level);
-  for (const FunctionPtr& function : functions_of(*this)) result = finer(result, function->level);
-  return result;
-}
-
-std::optional<Level> Question::reach() const {
-  std::optional<Level> result;
-  for (const FunctionPtr& function : functions_of(*this)) {
-    if (function->reach) result = coarser(result.value_or(Level::thread), *function->reach);
-  }
-  return result;
-}
-
-void check_size(std::size_t cells) {
-  if (cells <= Tally::kMaxCells) return;
-  throw UsageError(fmt::format("the table would have over {} cells. Use fewer bins or rows",
-                               count_text(Tally::kMaxCells)));
-}
-
-Tally tally(Evaluator& evaluator, const Question& question) {
-  const std::vector<FunctionPtr> functions = functions_of(question);
+Tally tally_objects(Evaluator& evaluator, const Question& question, const Digest* digest) {
+  const std::vector<FunctionPtr> functions = question.functions();
   const Level level = question.level();
-  for (const FunctionPtr& function : functions) evaluator.prepare(function, level);
+  for (const FunctionPtr& function : functions) evaluator.prepare(function, level, question.window);
   const Objects& objects = evaluator.objects();
   const std::size_t count = objects.count(level);
   const std::size_t at_once = 32 * worker_count();
@@ -150,12 +104,52 @@ Tally tally(Evaluator& evaluator, const Question& question) {
     parallel_for(parts.size(), [&](std::size_t index) {
       const std::uint32_t thread = objects.first_thread(level, first + index);
       if (!is_chosen(question, objects, thread)) return;
-      parts[index] = tally_object(evaluator, question, functions, thread, all.needs_ranges_only());
+      parts[index] =
+          tally_object(evaluator, question, functions, digest, thread, all.needs_ranges_only());
     });
     for (ObjectPart& part : parts) all.add(std::move(part));
     progress.show(static_cast<double>(first + parts.size()) / static_cast<double>(count));
   }
   return all.finish();
+}
+
+/// A digest cannot keep every value apart, so a split question needs its bins first.
+Range range_of(Evaluator& evaluator, const Question& question, const Keying& axis) {
+  if (!question.condition) {
+    return tally(evaluator, {.axes = {axis}, .window = question.window}).ranges.front();
+  }
+  Question extremes = question;
+  extremes.axes = {};
+  extremes.terms = {{Statistic::least, axis.function}, {Statistic::most, axis.function}};
+  extremes.counts_instants = true;
+  Range range;
+  for (const Cells& cells : tally(evaluator, extremes).groups) {
+    for (const double value : cells.sums) range.add(value);
+  }
+  return range;
+}
+
+}  // namespace
+
+Tally tally(Evaluator& evaluator, const Question& question) {
+  const std::optional<SplitQuestion> split = split_question(question, evaluator.objects());
+  if (!split) {
+    Question whole = question;
+    for (Keying& axis : whole.axes) {
+      if (axis.kind == Keying::Kind::fitted) axis.function = whole.where_it_holds(axis.function);
+    }
+    return tally_objects(evaluator, whole, nullptr);
+  }
+  if (!question.has(Keying::Kind::fitted)) {
+    const Digest digest(evaluator, *split);
+    return tally_objects(evaluator, split->own, &digest);
+  }
+  Tally ranges{.needs_bins = true};
+  for (std::size_t axis = 0; axis < kAxisCount; ++axis) {
+    if (question.axes[axis].kind != Keying::Kind::fitted) continue;
+    ranges.ranges[axis] = range_of(evaluator, question, question.axes[axis]);
+  }
+  return ranges;
 }
 
 }  // namespace parallax::table

@@ -12,6 +12,14 @@ FunctionPtr rewritten(FunctionPtr input, Rewrite write) {
       {.inputs = {std::move(input)}, .open = rewriting(std::move(write)), .remembers = true});
 }
 
+/// As `scanned`, with a state that every step so far has gone into.
+template <class Scan>
+FunctionPtr accumulating(FunctionPtr input, Scan scan) {
+  Function function = *scanned(std::move(input), std::move(scan));
+  function.accumulates = true;
+  return std::make_shared<const Function>(std::move(function));
+}
+
 template <Gather kHow>
 double gather(Reader& data, Span frame) {
   while (data.end() <= frame.begin && !data.done()) data.advance();
@@ -60,7 +68,7 @@ FunctionPtr step_length(FunctionPtr input, double unit) {
 }
 
 FunctionPtr accumulated(FunctionPtr input) {
-  return scanned(std::move(input), [sum = 0.0](double value, Span) mutable {
+  return accumulating(std::move(input), [sum = 0.0](double value, Span) mutable {
     return is_known(value) ? sum += value : sum;
   });
 }
@@ -72,18 +80,20 @@ FunctionPtr differences(FunctionPtr input) {
 }
 
 FunctionPtr stack_top(FunctionPtr input) {
-  return scanned(std::move(input), [stack = std::vector<double>()](double value, Span) mutable {
-    // Values that are never closed would fill the memory.
-    constexpr std::size_t kDeepest = 1 << 16;
-    if (stack.size() == kDeepest) stack.erase(stack.begin(), stack.begin() + kDeepest / 2);
-    if (is_true(value)) stack.push_back(value);
-    if (value == 0 && !stack.empty()) stack.pop_back();
-    return stack.empty() ? 0 : stack.back();
-  });
+  return accumulating(std::move(input),
+                      [stack = std::vector<double>()](double value, Span) mutable {
+                        // Values that are never closed would fill the memory.
+                        constexpr std::size_t kDeepest = 1 << 16;
+                        if (stack.size() == kDeepest)
+                          stack.erase(stack.begin(), stack.begin() + kDeepest / 2);
+                        if (is_true(value)) stack.push_back(value);
+                        if (value == 0 && !stack.empty()) stack.pop_back();
+                        return stack.empty() ? 0 : stack.back();
+                      });
 }
 
 FunctionPtr stack_depth(FunctionPtr input) {
-  return scanned(std::move(input), [depth = 0.0](double value, Span) mutable {
+  return accumulating(std::move(input), [depth = 0.0](double value, Span) mutable {
     if (is_known(value)) depth = value != 0 ? depth + 1 : std::max(0.0, depth - 1);
     return depth;
   });

@@ -40,9 +40,6 @@ class QueryPlanner {
     for (std::size_t axis = 0; axis < query_.axes.size(); ++axis)
       add_axis(axis, query_.axes[axis], query_.axis_names[axis]);
     if (query_.condition) plan_.question.condition = values_.number_of(*query_.condition).function;
-    for (Keying& axis : plan_.question.axes) {
-      if (axis.kind == Keying::Kind::fitted) axis.function = where_it_holds(axis.function);
-    }
     // Time is the threads' own, unless the question is about larger groups alone.
     plan_.question.is_of_threads = !values_.has_fold();
     set_timeline();
@@ -70,12 +67,6 @@ class QueryPlanner {
               return seen(cell, row) > 0 ? sum(cell, row) : kUnknown;
             },
             sum.unit};
-  }
-
-  FunctionPtr where_it_holds(const FunctionPtr& function) const {
-    if (!plan_.question.condition) return function;
-    return combined(function, plan_.question.condition,
-                    [](double value, double holds) { return is_true(holds) ? value : kUnknown; });
   }
 
   Measure total(const Value& value) {
@@ -279,7 +270,7 @@ class QueryPlanner {
         if (!shown_->function) shown_->function = constant(1);
       }
     }
-    const FunctionPtr function = where_it_holds(shown_->function);
+    const FunctionPtr function = plan_.question.where_it_holds(shown_->function);
     plan_.timeline = {plan_.timeline.title,
                       function,
                       shown_->unit,

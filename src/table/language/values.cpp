@@ -56,14 +56,10 @@ Value compared(const Value& left, const Value& right, Compare compare) {
   return truth(applied(left, right, operate, {}));
 }
 
-/// `decisive` settles it even if the other side is unknown.
-Value connected(const Value& left, const Value& right, bool decisive) {
-  const auto operate = [decisive](double one, double other) -> double {
-    const auto decides = [decisive](double value) {
-      return decisive ? is_true(value) : value == 0;
-    };
-    if (decides(one) || decides(other)) return decisive;
-    return is_known(one) && is_known(other) ? !decisive : kUnknown;
+/// A side that is true settles it even if the other is unknown.
+Value either(const Value& left, const Value& right) {
+  const auto operate = [](double one, double other) {
+    return is_true(one) || is_true(other) ? 1 : is_known(one) && is_known(other) ? 0 : kUnknown;
   };
   return truth(applied(left, right, operate, {}));
 }
@@ -281,7 +277,8 @@ Value Values::of_operation(const Node& node) {
   if (arithmetic == nullptr && sign != "and" && sign != "or") return of_comparison(node);
   const Value left = number_of(node.operands[0]);
   const Value right = number_of(node.operands[1]);
-  if (arithmetic == nullptr) return connected(left, right, sign == "or");
+  if (sign == "or") return either(left, right);
+  if (arithmetic == nullptr) return truth({.function = both(left.function, right.function)});
   const Unit unit = unit_after(node, left.unit, right.unit);
   if ((sign == "+" || sign == "-") && left.total == Statistic::at_start &&
       right.total == left.total)
@@ -400,8 +397,7 @@ Value Values::of_choice(const Node& node) {
   if (chosen.total && (!has_other || other.number == 0)) {
     result.total = chosen.total == Statistic::time ? Statistic::amount : chosen.total;
     result.amount = amount_where(condition.function, chosen);
-    result.filter =
-        chosen.filter ? connected({chosen.filter}, condition, false).function : condition.function;
+    result.filter = chosen.filter ? both(chosen.filter, condition.function) : condition.function;
   }
   return result;
 }

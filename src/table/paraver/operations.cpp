@@ -1,7 +1,6 @@
-// The functions that make one window's values of others: compositions, groups and derivations.
+// The functions that make one window's values of others: compositions and derivations.
 #include <numbers>
 
-#include "table/engine/folds.h"
 #include "table/engine/transforms.h"
 #include "table/paraver/semantics.h"
 
@@ -116,75 +115,6 @@ Semantic timing(const std::string& name, FunctionPtr input, double unit) {
           Sense::time};
 }
 
-/// Of several, the one that gets there first.
-double commonest(std::span<const double> values) {
-  std::map<double, std::size_t> counts;
-  std::size_t most = 0;
-  double winner = 0;
-  for (const double value : values) {
-    if (!is_known(value) || ++counts[value] <= most) continue;
-    ++most;
-    winner = value;
-  }
-  return winner;
-}
-
-Semantic on_processor(const Choice& choice, FunctionPtr input) {
-  const std::string& name = choice.name;
-  if (name == "activethd" || name == "asis") return {std::move(input), Sense::same};
-  if (name == "activethdsign") return composed({"sign"}, std::move(input), 1, 1);
-  if (name != "activethdval" && name != "activethdvalsign") return {};
-  const bool keeps_value = name == "activethdval";
-  return {among(std::move(input), values_of(choice, 0, 1), keeps_value),
-          keeps_value ? Sense::same : Sense::number};
-}
-
-/// Those that need all members' values.
-std::pair<FoldAll, Sense> whole_fold(const Choice& choice) {
-  using Values = std::span<const double>;
-  const std::string& name = choice.name;
-  const auto member = [](Values values, double index) {
-    return index >= 0 && index < static_cast<double>(values.size())
-               ? values[static_cast<std::size_t>(index)]
-               : 0;
-  };
-  if (name == "threadi") {
-    return {[member, index = value_of(choice, 0, 1) - 1](Values values, std::size_t) {
-              return member(values, index);
-            },
-            Sense::same};
-  }
-  if (name == "changedvalue")
-    return {[](Values values, std::size_t changed) { return values[changed]; }, Sense::same};
-  if (name == "mode")
-    return {[](Values values, std::size_t) { return commonest(values); }, Sense::same};
-  if (name == "minimum") {
-    // In Paraver, a member that is 0 hides all those before it.
-    return {[](Values values, std::size_t) {
-              double least = 0;
-              for (const double value : values) least = least == 0 ? value : std::min(least, value);
-              return least;
-            },
-            Sense::same};
-  }
-  if (name == "addtasks") {
-    return {[member, indices = values_of(choice, 0, 0)](Values values, std::size_t) {
-              double sum = 0;
-              for (const double index : indices) sum += member(values, index);
-              return sum;
-            },
-            Sense::number};
-  }
-  if (name != "activity" && name != "inactivity") return {};
-  return {[test = Test{Test::Kind::equal, values_of(choice, 0, 1)},
-           keeps_value = name == "activity"](Values values, std::size_t) {
-            const bool all = values[0] != 0 && test.passes(values[0]) &&
-                             std::ranges::count(values, values[0]) == std::ssize(values);
-            return !all ? 0 : keeps_value ? values[0] : 1;
-          },
-          Sense::number};
-}
-
 FunctionPtr cleared_by(FunctionPtr data, FunctionPtr control) {
   auto clear = [last = 0.0, cleared = Nanos{0}](const Step& value, const Step& by) mutable {
     const Nanos begin = span_of(value).begin;
@@ -241,24 +171,6 @@ Semantic composed(const Choice& choice, FunctionPtr input, double unit, Nanos tr
   }
   const Semantic found = remembering(choice, input);
   return found.function ? found : timing(name, std::move(input), unit);
-}
-
-Semantic aggregated(const Choice& choice, FunctionPtr input, WindowLevel window_level) {
-  if (window_level == WindowLevel::cpu) return on_processor(choice, std::move(input));
-  const std::string& name = choice.name;
-  const Level level = level_of(window_level);
-  if (name == "adding" || name == "asis") return {folded(std::move(input), level, Fold::sum)};
-  if (name == "average") return {folded(std::move(input), level, Fold::mean)};
-  if (name == "addingsign") {
-    return {mapped(folded(std::move(input), level, Fold::sum), [](double sum) { return sum > 0; })};
-  }
-  if (name == "maximum") {
-    return {mapped(folded(std::move(input), level, Fold::most),
-                   [](double most) { return std::max(0.0, most); }),
-            Sense::same};
-  }
-  auto [fold, sense] = whole_fold(choice);
-  return {fold ? folded(std::move(input), level, std::move(fold)) : nullptr, sense};
 }
 
 Semantic derived(const Choice& choice, FunctionPtr left, FunctionPtr right) {

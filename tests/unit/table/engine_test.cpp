@@ -5,8 +5,10 @@
 #include "analysis/timeline/bursts.h"
 #include "table/analysis.h"
 #include "table/engine/folds.h"
+#include "table/engine/split.h"
 #include "table/engine/tally.h"
 #include "table/metrics.h"
+#include "table/paraver/semantics.h"
 #include "tests/support/random_run.h"
 
 namespace parallax::table {
@@ -18,11 +20,12 @@ using Samples = std::vector<double>;
 /// Random steps, some of which take no time, in batches of any size.
 class RandomSteps final : public Cursor {
  public:
-  RandomSteps(std::uint64_t seed, Nanos end, std::span<const double> values)
-      : random_(seed), end_(end), values_(values) {}
+  RandomSteps(std::uint64_t seed, Nanos end, std::span<const double> values, int scales)
+      : random_(seed), end_(end), values_(values), scales_(scales) {}
   bool next(Batch& batch) override {
     for (auto count = random_() % 9; count > 0; --count) {
-      const Nanos end = batch.reached() + static_cast<Nanos>(random_() % 6);
+      const Nanos scale = Nanos{1} << random_() % scales_;
+      const Nanos end = batch.reached() + static_cast<Nanos>(random_() % 6) * scale;
       batch.add(end, values_[random_() % values_.size()]);
     }
     return batch.reached() < end_;
@@ -32,18 +35,20 @@ class RandomSteps final : public Cursor {
   std::mt19937_64 random_;
   Nanos end_;
   std::span<const double> values_;
+  int scales_;
 };
 
-FunctionPtr random_function(std::uint64_t seed, const Samples& values = {0, 1, 2, 3, 4}) {
-  return source([seed, values](const Place& place) {
-    return std::make_unique<RandomSteps>(mix(seed, place.thread), place.end, values);
+FunctionPtr random_function(std::uint64_t seed, const Samples& values = {0, 1, 2, 3, 4},
+                            int scales = 1) {
+  return source([seed, values, scales](const Place& place) {
+    return std::make_unique<RandomSteps>(mix(seed, place.thread), place.end, values, scales);
   });
 }
 
 /// The value in each nanosecond.
 Samples sampled(Evaluator& evaluator, const FunctionPtr& function, std::uint32_t thread) {
   Samples samples;
-  evaluator.prepare(function, Level::thread);
+  evaluator.prepare(function, Level::thread, {0, kEnd});
   evaluator.for_each(function, thread, {0, kEnd},
                      [&](Span span, double value) { samples.resize(span.end, value); });
   return samples;
@@ -119,9 +124,145 @@ TEST(Engine, SlicesGiveWhatTheHeapGives) {
         members[rank] = evaluator.open(input, rank, workspace);
       const auto expected =
           steps_of(fold->open({run, workspace, 0, 0, end}, std::move(members)), end, ranks == 3);
-      evaluator.prepare(fold, Level::run);
+      evaluator.prepare(fold, Level::run, {0, end});
       EXPECT_TRUE(steps_of(evaluator.open(fold, 0, workspace), end, ranks == 3) == expected)
           << ranks;
+    }
+  }
+}
+
+/// Without the sums of the terms from `terms` on.
+std::map<Key, Samples> tallied(Evaluator& evaluator, const Question& question, std::size_t terms) {
+  std::map<Key, Samples> cells;
+  for (const Cells& group : tally(evaluator, question).groups) {
+    group.for_each(question.terms.size(), [&](const Key& key, Sums sums) {
+      for (const double sum : sums.first(terms)) {
+        cells[key].push_back(is_known(sum) ? sum : -1);
+      }
+    });
+  }
+  return cells;
+}
+
+// The threads' steps last from no time to several levels of the digest's tree.
+TEST(Engine, ADigestGivesWhatThePiecesGive) {
+  using enum Statistic;
+  using Kind = Keying::Kind;
+  constexpr Nanos kLong = 30'000;
+  test::RunBuilder builder(40);
+  const parallax::Run run = builder.finish(kLong);
+  const test::Scratch scratch;
+  Evaluator evaluator(run, Objects(run), kLong, scratch / "");
+  for (std::uint64_t seed = 0; seed < 8; ++seed) {
+    const FunctionPtr own = random_function(seed, {0, 1, 2, kUnknown}, 12);
+    const FunctionPtr other = random_function(seed + 100, {0, 1.5, 7, kUnknown}, 12);
+    const FunctionPtr sum =
+        folded(random_function(seed + 200, {0, 1, 3}, 5), Level::run, Fold::sum);
+    const FunctionPtr shared =
+        mapped(sum, [](double value) { return value == 50 ? kUnknown : value; });
+    const std::array<Keying, 4> keyings = {
+        {{.kind = Kind::value, .function = shared},
+         {.kind = Kind::digits, .function = mapped(shared, [](double x) { return 37 * x; })},
+         {.kind = Kind::bin, .function = shared, .bins = even_bins(45, 60, 4)},
+         {.level = Level::rank}}};
+    Question question{.axes = {keyings[seed % 4], {.kind = Kind::value, .function = own}},
+                      .window = seed % 4 == 1 ? Span{0, kLong} : Span{9'001, 25'000},
+                      .counts_instants = seed % 2 == 0};
+    for (const Statistic term : {time, known_time, integral, amount, at_start, step_sum, most}) {
+      question.terms.push_back({term, other});
+    }
+    for (const Statistic term : {known_time, integral, amount, least}) {
+      if (seed % 4 < 2 || seed == 7) question.terms.push_back({term, shared});
+    }
+    if (seed > 2) question.condition = both(mapped(sum, [](double x) { return x < 55; }), other);
+    const std::size_t terms = question.terms.size();
+    ASSERT_TRUE(split_question(question, evaluator.objects())) << seed;
+    const auto found = tallied(evaluator, question, terms);
+    question.terms.push_back({pieces});
+    ASSERT_FALSE(split_question(question, evaluator.objects()));
+    const auto expected = tallied(evaluator, question, terms);
+    ASSERT_GT(expected.size(), 5) << seed;
+    ASSERT_EQ(found.size(), expected.size()) << seed;
+    for (const auto& [key, sums] : expected) {
+      for (std::size_t term = 0; term < terms; ++term) {
+        ASSERT_NEAR(found.at(key)[term], sums[term], 1e-9 * std::abs(sums[term]))
+            << "seed " << seed << ", term " << term;
+      }
+    }
+  }
+}
+
+TEST(Engine, AStoredFunctionIsReadFromAnyTime) {
+  constexpr Nanos kLong = 100'000;
+  test::RunBuilder builder(3);
+  const parallax::Run run = builder.finish(kLong);
+  const test::Scratch scratch;
+  Evaluator evaluator(run, Objects(run), kLong, scratch / "");
+  const FunctionPtr sum = folded(random_function(1), Level::run, Fold::sum);
+  evaluator.prepare(sum, Level::thread, {0, kLong});
+  const auto from = [&](Nanos opened, Nanos kept) {
+    std::vector<std::tuple<Nanos, Nanos, double>> found;
+    evaluator.for_each(sum, 0, {opened, kLong}, [&](Span span, double value) {
+      if (span.end > kept) found.emplace_back(span.begin, span.end, value);
+    });
+    return found;
+  };
+  for (const Nanos time : {1, 30'000, 77'777}) EXPECT_TRUE(from(time, time) == from(0, time));
+}
+
+TEST(Engine, TooManyStepsForEachThreadAreRefused) {
+  constexpr Nanos kLong = 30'000'000;
+  test::RunBuilder builder(10'000);
+  const parallax::Run run = builder.finish(kLong);
+  const test::Scratch scratch;
+  Evaluator evaluator(run, Objects(run), kLong, scratch / "");
+  Function dense = *random_function(1);
+  dense.level = Level::run;
+  const FunctionPtr mixed =
+      combined(mapped(define(dense), std::negate()), random_function(2), std::plus());
+  EXPECT_THROW(evaluator.prepare(mixed, Level::thread, {0, kLong}), UsageError);
+  EXPECT_NO_THROW(evaluator.prepare(mixed, Level::thread, {kLong / 2, kLong}));
+}
+
+TEST(Engine, ParaversGroupsFollowTheirDefinitions) {
+  const std::map<std::string, double (*)(const Samples&)> definitions = {
+      {"minimum",
+       [](const Samples& values) {
+         double least = 0;
+         for (const double value : values) least = least == 0 ? value : std::min(least, value);
+         return least;
+       }},
+      {"mode",
+       [](const Samples& values) {
+         std::map<double, int> counts;
+         int most = 0;
+         double winner = 0;
+         for (const double value : values) {
+           if (++counts[value] > most) std::tie(most, winner) = std::pair(counts[value], value);
+         }
+         return winner;
+       }},
+      {"activity", [](const Samples& values) -> double {
+         return std::ranges::count(values, 1) == std::ssize(values);
+       }}};
+  for (const Rank ranks : {1, 2, 5, 70}) {
+    test::RunBuilder builder(ranks);
+    const parallax::Run run = builder.finish(kEnd);
+    const test::Scratch scratch;
+    for (const Samples& values : {Samples{0, 1, 1, 2, 3}, Samples{-1, 0, 0, 1, 1, 2, 2, 5}}) {
+      Evaluator evaluator(run, Objects(run), kEnd, scratch / "");
+      const FunctionPtr input = random_function(ranks, values);
+      std::vector<Samples> instants(kEnd);
+      for (Rank rank = 0; rank < ranks; ++rank) {
+        const Samples own = sampled(evaluator, input, rank);
+        for (Nanos time = 0; time < kEnd; ++time) instants[time].push_back(own[time]);
+      }
+      for (const auto& [name, define] : definitions) {
+        Samples expected;
+        std::ranges::transform(instants, std::back_inserter(expected), define);
+        const auto group = paraver::aggregated({name}, input, paraver::WindowLevel::workload);
+        EXPECT_EQ(sampled(evaluator, group.function, 0), expected) << name << " of " << ranks;
+      }
     }
   }
 }
@@ -185,6 +326,8 @@ TEST(Table, AHoleMakesUnknownWhatItCouldChange) {
             (Cells{{"0 to 50 ns/", 70}, {"50 ns to 100 ns/", -1}, {"all/", -1}}));
   EXPECT_EQ(ask("share(time) by rank where mpi").at("rank 0/"), -1);
   EXPECT_EQ(ask("time by rank where parallelism == 2").at("rank 0/"), -1);
+  EXPECT_EQ(ask("max(accumulate(mpi)) by bins(time, 5)").at("80 ns to 100 ns/"), -1);
+  EXPECT_EQ(ask("max(accumulate(mpi)) by bins(time, 5)").at("40 ns to 60 ns/"), 1e9);
   const Cells states =
       ask("#ParaverCFG\nwindow_type single\n< NEW ANALYZER2D >\nAnalyzer2D.ControlWindow: 1\n"
           "Analyzer2D.DataWindow: 1\nAnalyzer2D.Statistic: Time\nAnalyzer2D.Minimum: 0\n"
