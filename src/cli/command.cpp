@@ -122,9 +122,6 @@ int dispatch(const std::vector<std::unique_ptr<Command>>& commands, int argc, ch
     return kWrongUsage;
   } catch (const CLI::ParseError& error) {
     return app.exit(error) == 0 ? 0 : kWrongUsage;
-  } catch (const UsageError& error) {
-    say(error.what());
-    return kWrongUsage;
   }
 }
 

@@ -48,7 +48,8 @@ class Command {
   virtual int run() = 0;
 };
 
-/// Parses the arguments and runs the command that they name. Returns the exit status.
+/// Parses the arguments and runs the command that they name. Returns the exit status, or
+/// throws what the command throws.
 int dispatch(const std::vector<std::unique_ptr<Command>>& commands, int argc, char** argv);
 
 }  // namespace parallax::cli

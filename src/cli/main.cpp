@@ -20,6 +20,5 @@ int main(int argc, char** argv) try {
   commands.push_back(doctor_command());
   return dispatch(commands, argc, argv);
 } catch (const std::exception& error) {
-  parallax::cli::say(error.what());
-  return parallax::cli::kFailed;
+  return parallax::cli::fail_with(error);
 }

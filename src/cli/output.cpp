@@ -36,4 +36,16 @@ void warn(const std::vector<Warning>& warnings, bool serious_too) {
   }
 }
 
+int fail_with(const std::exception& error) {
+  say(error.what());
+  return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongUsage : kFailed;
+}
+
+int reported(const std::function<void()>& work) try {
+  work();
+  return 0;
+} catch (const std::exception& error) {
+  return fail_with(error);
+}
+
 }  // namespace parallax::cli

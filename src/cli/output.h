@@ -1,6 +1,8 @@
 // Results go to standard output; everything else to standard error.
 #pragma once
 
+#include <functional>
+
 #include "store/run.h"
 
 namespace parallax::cli {
@@ -16,5 +18,12 @@ void say(std::string_view message);
 
 /// Leaves out the serious ones if the result on standard output shows them already.
 void warn(const std::vector<Warning>& warnings, bool serious_too = true);
+
+/// Tells of the failure, and returns the exit status that it calls for.
+int fail_with(const std::exception& error);
+
+/// The exit status of `work`, whose failure is told at once. An exception would leave the other
+/// ranks waiting.
+int reported(const std::function<void()>& work);
 
 }  // namespace parallax::cli

@@ -6,7 +6,6 @@
 #include "cli/commands.h"
 #include "cli/machine_files.h"
 #include "cli/output.h"
-#include "cli/workers.h"
 #include "launch/mpi_job.h"
 #include "probe/blas.h"
 #include "store/words.h"

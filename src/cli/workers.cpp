@@ -28,14 +28,6 @@ class MpiLink : public crew::Link {
 
 }  // namespace
 
-int reported(const std::function<void()>& work) try {
-  work();
-  return 0;
-} catch (const std::exception& error) {
-  say(error.what());
-  return dynamic_cast<const UsageError*>(&error) != nullptr ? kWrongUsage : kFailed;
-}
-
 int with_workers(const std::string& run, const std::function<void(Crew*)>& command) {
   const std::unique_ptr<launch::Communicator> world =
       launch::may_have_company() ? launch::join_job() : nullptr;

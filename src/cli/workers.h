@@ -10,10 +10,6 @@ class Crew;
 
 namespace parallax::cli {
 
-/// Tells of a failure and returns the exit status. An exception would leave the other ranks
-/// waiting.
-int reported(const std::function<void()>& work);
-
 /// The first process calls `command`, and the others serve it. Where there are no others the crew
 /// is null, and no MPI is loaded. All must name the same `run`. Returns the exit status.
 int with_workers(const std::string& run, const std::function<void(Crew*)>& command);
