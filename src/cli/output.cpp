@@ -23,6 +23,17 @@ void print(std::string_view result) {
   has_just_printed = true;
 }
 
+void check_output_file(const Path& path, bool force, std::string_view kind,
+                       bool (*is_earlier)(const Path&)) {
+  const std::string name = path;
+  if (!is_directory(absolute(path).parent_path()))
+    throw Error("cannot write " + name + ": there is no such folder");
+  if (!exists(symlink_status(path))) return;
+  if (!is_regular_file(path) || !is_earlier(path))
+    throw Error(name + " exists, and is not " + std::string(kind) + ". Choose another name");
+  if (!force) throw Error(name + " exists. Use --force to replace it");
+}
+
 void say(std::string_view message) {
   // Open MPI 5 moves a half-forwarded line to standard error if a message overtakes it.
   if (has_just_printed.exchange(false) && format::launch_rank())

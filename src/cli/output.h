@@ -1,4 +1,4 @@
-// Results go to standard output; everything else to standard error.
+// Results go to standard output or to the files that the user names; all else to standard error.
 #pragma once
 
 #include <functional>
@@ -12,6 +12,12 @@ constexpr int kWrongUsage = 2;
 
 /// Throws an Error if standard output cannot take it.
 void print(std::string_view result);
+
+/// Refuses a mistake in the name of an output, before the slow part. A slip of the hand must not
+/// replace a trace, so even `force` replaces only a file that `is_earlier`, which `kind` describes:
+/// "an earlier HTML file".
+void check_output_file(const Path& path, bool force, std::string_view kind,
+                       bool (*is_earlier)(const Path&));
 
 /// One line on standard error.
 void say(std::string_view message);

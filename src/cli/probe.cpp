@@ -77,10 +77,9 @@ class ProbeCommand : public Command {
     const Path folder = absolute(Path(output_.empty() ? "machine.json" : output_)).parent_path();
     if (::access(folder.c_str(), W_OK) != 0)
       throw Error("cannot write to " + folder.string() + ". Name another place with -o");
-    if (output_.empty() || !exists(std::filesystem::symlink_status(output_))) return;
-    if (!machine::is_machine_file(output_))
-      throw Error(output_ + " exists, and is not an earlier machine file. Choose another name");
-    if (!html_.forced()) throw Error(output_ + " exists. Use --force to replace it");
+    if (!output_.empty())
+      check_output_file(output_, html_.forced(), "an earlier machine file",
+                        machine::is_machine_file);
   }
 
   void conclude(const machine::Machine& machine) {

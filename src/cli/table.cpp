@@ -148,11 +148,10 @@ class TableCommand : public Command {
     if (save_.empty()) return;
     if (analysis.is_configuration())
       throw UsageError("--save keeps an expression. A configuration is saved already");
-    if (!exists(Path(save_))) return;
-    if (!table::read_analysis_file(save_).starts_with(kSavedMark.substr(0, kSavedMark.find('.')))) {
-      throw Error(save_ + " exists, and is not a saved analysis. Choose another name");
-    }
-    if (!force_) throw Error(save_ + " exists. Use --force to replace it");
+    check_output_file(save_, force_, "a saved analysis", [](const Path& file) {
+      return table::read_analysis_file(file).starts_with(
+          kSavedMark.substr(0, kSavedMark.find('.')));
+    });
   }
 
   void save() const {

@@ -160,6 +160,8 @@ def test_three_axes(parallax):
 def test_saved_analysis_compares_runs(parallax, tmp_path):
     parallax("table", "a.prv", "time by rank where useful", "--save", "useful.txt")
     assert "--force" in parallax("table", "a.prv", "--save", "useful.txt", status=1).stderr
+    refused = parallax("table", "a.prv", "--save", "absent/useful.txt", status=1)
+    assert "no such folder" in refused.stderr and not refused.stdout
     saved = tmp_path / "useful.txt"
     saved.write_bytes(b"\xef\xbb\xbf" + saved.read_bytes().upper().replace(b"\n", b"\r\n"))
     table = parallax.json("table", "a.prv", "b.prv", "--load", saved)
