@@ -28,12 +28,6 @@ Json interval_json(const std::optional<Interval>& interval) {
   return interval ? Json{{"low", interval->low}, {"high", interval->high}} : Json();
 }
 
-Json warnings_json(const std::vector<Warning>& warnings) {
-  Json list = Json::array();
-  for (const Warning& warning : warnings) list.push_back(warning.text);
-  return list;
-}
-
 Json work_json(const Work& work) {
   return {{"time_s", work.time()},
           {"instructions", or_null(work.instructions())},
@@ -144,8 +138,7 @@ template <class Item, class Describe>
 Json list_json(const std::vector<Item>& items, Describe describe,
                std::size_t most = ~std::size_t{0}) {
   Json list = Json::array();
-  for (const Item& item : std::span(items).first(std::min(most, items.size())))
-    list.push_back(describe(item));
+  for (const Item& item : at_most(items, most)) list.push_back(describe(item));
   return list;
 }
 
@@ -166,7 +159,7 @@ Json comparison_json(const Comparison& comparison) {
       {"scaling_reason", comparison.scaling.reason},
       {"verdict", comparison.verdict},
       {"comparable", comparison.comparability.obstacle.empty()},
-      {"warnings", warnings_json(comparison.comparability.warnings)},
+      {"warnings", texts_json(comparison.comparability.warnings)},
       {"notes", comparison.notes},
       {"runs", list_json(comparison.columns, column_json)},
       {"lost_s", or_null(comparison.lost)},
@@ -213,7 +206,7 @@ std::string check_json(const Check& check) {
   };
   return json_text({{"outcome", name_of(check.outcome)},
                     {"verdict", check.verdict},
-                    {"warnings", warnings_json(check.warnings)},
+                    {"warnings", texts_json(check.warnings)},
                     {"setups", list_json(check.setups, setup_json)}});
 }
 

@@ -11,14 +11,9 @@ namespace {
 constexpr std::size_t kMaxEntries = 100;
 constexpr std::size_t kMaxRanks = 64;
 
-template <class Item>
-std::span<const Item> first_of(const std::vector<Item>& items, std::size_t count) {
-  return std::span(items).first(std::min(count, items.size()));
-}
-
 Json times_json(const RankTimes& times) {
   Json list = Json::array();
-  for (const auto [rank, time] : first_of(times, kMaxRanks))
+  for (const auto [rank, time] : at_most(times, kMaxRanks))
     list.push_back({{"rank", rank}, {"time_s", seconds(time)}});
   return list;
 }
@@ -40,7 +35,7 @@ Json kinds_json(const WaitTimes* waits) {
 
 Json sites_json(const Run& run, const Diagnosis& diagnosis) {
   Json list = Json::array();
-  for (const WaitSite& site : first_of(diagnosis.wait_sites, kMaxEntries)) {
+  for (const WaitSite& site : at_most(diagnosis.wait_sites, kMaxEntries)) {
     Json entry{{"kind", name_of(site.kind)}, {"time_s", seconds(site.time)}};
     entry.update(place_json(run, site.place));
     entry["ranks"] = times_json(site.ranks);
@@ -51,7 +46,7 @@ Json sites_json(const Run& run, const Diagnosis& diagnosis) {
 
 Json regions_json(const Run& run, const Diagnosis& diagnosis) {
   Json list = Json::array();
-  for (const CodeRegion& region : first_of(diagnosis.regions, kMaxEntries)) {
+  for (const CodeRegion& region : at_most(diagnosis.regions, kMaxEntries)) {
     Json entry{{"number", list.size() + 1},
                {"from", place_json(run, region.from)},
                {"to", place_json(run, region.to)},
@@ -75,7 +70,7 @@ Json threads_json(const Run& run, const std::vector<ThreadWork>& all) {
   std::vector<ThreadWork> threads = all;
   std::ranges::stable_sort(threads, std::greater(), &ThreadWork::useful);
   Json list = Json::array();
-  for (const ThreadWork& work : first_of(threads, kMaxRanks)) {
+  for (const ThreadWork& work : at_most(threads, kMaxRanks)) {
     const Thread& thread = run.threads[work.thread];
     list.push_back(
         {{"rank", thread.rank}, {"thread", thread.number}, {"useful_s", seconds(work.useful)}});
@@ -86,7 +81,7 @@ Json threads_json(const Run& run, const std::vector<ThreadWork>& all) {
 
 Json parallel_json(const Run& run, const OpenMpProfile& profile) {
   Json list = Json::array();
-  for (const ParallelRegion& region : first_of(profile.regions, kMaxEntries)) {
+  for (const ParallelRegion& region : at_most(profile.regions, kMaxEntries)) {
     Json entry;
     add_location(entry, location_of(run, region.place));
     entry.update({{"count", region.count},
@@ -113,7 +108,7 @@ Json parallel_json(const Run& run, const OpenMpProfile& profile) {
 
 Json serial_json(const Run& run, const OpenMpProfile& profile) {
   Json list = Json::array();
-  for (const SerialStretch& stretch : first_of(profile.stretches, kMaxEntries)) {
+  for (const SerialStretch& stretch : at_most(profile.stretches, kMaxEntries)) {
     Json entry;
     add_location(entry, openmp::location_of(run, stretch));
     entry.update({{"from", place_json(run, stretch.from)},

@@ -109,7 +109,7 @@ std::string with_message_fit(const std::string& report, const MessageFit& fit) {
   const auto time = [](std::optional<Nanos> nanos) {
     return nanos ? Json(seconds(*nanos)) : Json();
   };
-  Json sizes = Json::array(), warnings = Json::array();
+  Json sizes = Json::array();
   for (const SizeClass& each : fit.sizes) {
     sizes.push_back({{"least", each.least},
                      {"most", each.most},
@@ -119,7 +119,6 @@ std::string with_message_fit(const std::string& report, const MessageFit& fit) {
                      {"bandwidth", each.bandwidth},
                      {"share_of_best", each.share_of_best}});
   }
-  for (const Warning& warning : fit.warnings) warnings.push_back(warning.text);
   Json json = Json::parse(report);
   json["machine"] = {{"verdict", fit.verdict},
                      {"latency_s", fit.latency},
@@ -130,7 +129,7 @@ std::string with_message_fit(const std::string& report, const MessageFit& fit) {
                      {"transfers_on_machine_s", time(fit.transfers_on_machine)},
                      {"elapsed_on_machine_s", time(fit.elapsed_on_machine)},
                      {"sizes", sizes},
-                     {"warnings", warnings}};
+                     {"warnings", texts_json(fit.warnings)}};
   return json_text(json);
 }
 
@@ -149,8 +148,7 @@ std::string machine_page_data(std::span<const NamedMachine> machines) {
   page["warnings"] = compares ? comparison.notes : first.warnings;
   for (const auto& [rows, note] : compares ? comparison_tables(comparison) : machine_tables(first))
     page["tables"].push_back({{"rows", rows}, {"note", note}});
-  return Json{{"machine", page}, {"runs", Json::array()}}.dump(-1, ' ', false,
-                                                               Json::error_handler_t::replace);
+  return packed({{"machine", page}, {"runs", Json::array()}});
 }
 
 }  // namespace parallax::machine

@@ -36,8 +36,7 @@ class ModelJson {
     json["largest_worthwhile"] = optional(model_.worth, &ModelJson::worth);
     json["next_runs"] = list(model_.next_runs, &ModelJson::next_run);
     json["notes"] = model_.notes;
-    json["warnings"] = Json::array();
-    for (const Warning& warning : study_.warnings) json["warnings"].push_back(warning.text);
+    json["warnings"] = texts_json(study_.warnings);
     return json;
   }
 

@@ -126,8 +126,6 @@ class Writer {
 
 Json run_json(const Breakdown& breakdown) {
   const Run& run = *breakdown.run;
-  Json warnings = Json::array();
-  for (const Warning& warning : breakdown.warnings) warnings.push_back(warning.text);
   const auto time = [&](Nanos nanos) {
     return run.unrecorded.time ? Json() : Json(seconds(nanos));
   };
@@ -135,7 +133,7 @@ Json run_json(const Breakdown& breakdown) {
           {"threads", breakdown.threads + threads_standing_by(run)},
           {"elapsed_s", time(breakdown.window.span.length())},
           {"complete", breakdown.complete},
-          {"warnings", warnings},
+          {"warnings", texts_json(breakdown.warnings)},
           {"source", run.recording.source},
           {"window_start_s", time(breakdown.window.span.begin)},
           {"window_end_s", time(breakdown.window.span.end)}};

@@ -13,8 +13,6 @@ Json time_json(const Run& run, Nanos time) {
 
 Json run_json(const Report& report) {
   const Run& run = *report.run;
-  Json warnings = Json::array();
-  for (const Warning& warning : report.warnings) warnings.push_back(warning.text);
   Json stops = Json::array();
   for (const StopGroup& stop : report.stops) {
     Json entry{{"ranks", stop.ranks},
@@ -29,7 +27,7 @@ Json run_json(const Report& report) {
           {"threads_standing_by", threads_standing_by(run)},
           {"elapsed_s", time_json(run, report.window.span.length())},
           {"complete", report.complete},
-          {"warnings", warnings},
+          {"warnings", texts_json(report.warnings)},
           {"source", run.recording.source},
           {"command", run.recording.command},
           {"mpi", or_null(run.worlds.front().library)},
@@ -147,10 +145,7 @@ std::string report_json(const Report& report) {
              {"mpi_calls", calls_json(run, report.profile.functions, false)},
              {"call_sites", calls_json(run, report.profile.sites, true)},
              {"messages", messages_json(report)},
-             {"counters",
-              {{"instructions", or_null(report.counters.instructions)},
-               {"cycles", or_null(report.counters.cycles)},
-               {"l2_misses", or_null(report.counters.l2_misses)}}},
+             {"counters", Json::object()},
              {"waits", waits_json(report)},
              {"findings", findings_json(report)},
              {"ranks", ranks_json(report)},

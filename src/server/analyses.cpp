@@ -1,7 +1,6 @@
 #include "server/analyses.h"
 
 #include "analysis/timeline/metric.h"
-#include "present/table_json.h"
 #include "server/kept_texts.h"
 #include "store/parallel.h"
 #include "table/analysis.h"

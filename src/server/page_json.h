@@ -12,10 +12,6 @@ struct Limits {
   std::size_t lines = 2000;  ///< of a list or a tree
 };
 
-inline std::string packed(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 /// C++ names can run to many kilobytes.
 inline std::string clipped(const std::string& text, std::size_t most = 300) {
   return text.size() <= most ? text : text.substr(0, most) + "...";
@@ -28,11 +24,6 @@ inline Json span_json(Span span) {
 inline Json location_json(const SourceLocation& place) {
   if (place.file.empty() || place.line == 0) return {};
   return {{"file", clipped(place.file, 4096)}, {"line", place.line}};
-}
-
-template <class Item>
-std::span<const Item> at_most(const std::vector<Item>& items, std::size_t count) {
-  return std::span(items).first(std::min(count, items.size()));
 }
 
 /// What the page colours an activity by, and then time that was not recorded.

@@ -1,9 +1,8 @@
-#include "present/table_json.h"
-
 #include <fmt/core.h>
 
 #include <utility>
 
+#include "present/json.h"
 #include "present/table_output.h"
 
 namespace parallax {
@@ -38,18 +37,6 @@ Json window_json(Span window) {
   return {{"begin_s", seconds(window.begin)}, {"end_s", seconds(window.end)}};
 }
 
-std::string one_line(const Json& json) {
-  return json.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
-}  // namespace
-
-Json texts_json(std::span<const Warning> warnings) {
-  Json list = Json::array();
-  for (const Warning& warning : warnings) list.push_back(warning.text);
-  return list;
-}
-
 Json axis_json(const Axis& axis) {
   if (axis.name.empty()) return nullptr;
   Json json = {
@@ -61,6 +48,8 @@ Json axis_json(const Axis& axis) {
   }
   return json;
 }
+
+}  // namespace
 
 std::string table_json(const Table& table) {
   constexpr double kMostValues = 5e6;
@@ -91,24 +80,24 @@ std::string table_json(const Table& table) {
 void print_timeline_json(const Plan& plan, const PrintPiece& print) {
   constexpr std::size_t kPieceSize = 1 << 16;
   const Timeline& timeline = plan.timeline;
-  std::string out = one_line({{"title", timeline.title},
-                              {"unit", or_null(unit_name(timeline.unit))},
-                              {"run", plan.evaluator->run().path.string()},
-                              {"window", window_json(plan.question.window)},
-                              {"missing_events", plan.missing_events},
-                              {"warnings", texts_json(plan.warnings)}});
+  std::string out = packed({{"title", timeline.title},
+                            {"unit", or_null(unit_name(timeline.unit))},
+                            {"run", plan.evaluator->run().path.string()},
+                            {"window", window_json(plan.question.window)},
+                            {"missing_events", plan.missing_events},
+                            {"warnings", texts_json(plan.warnings)}});
   out.back() = ',';
   out += R"("timelines":[)";
   bool is_first = true;
   for_each_step(plan, [&](std::uint32_t object) -> StepVisitor {
     out += fmt::format("{}\n{{\"name\":{},\"steps\":[", object == 0 ? "" : "]},",
-                       one_line(timeline.name_of_object(object)));
+                       packed(timeline.name_of_object(object)));
     is_first = true;
     return [&](Span span, double value) {
       if (!std::isfinite(value)) return;
       out += fmt::format("{}\n[{},{},{}", std::exchange(is_first, false) ? "" : ",",
                          seconds(span.begin), seconds(span.end), value);
-      out += timeline.name_of ? "," + one_line(timeline.name_of(value)) + "]" : "]";
+      out += timeline.name_of ? "," + packed(timeline.name_of(value)) + "]" : "]";
       if (out.size() > kPieceSize) print(std::exchange(out, {}));
     };
   });
