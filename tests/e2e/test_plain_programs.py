@@ -20,6 +20,12 @@ def test_threads_that_follow_each_other_share_rows(program, record):
     assert recording.run["complete"]
 
 
+def test_a_thread_that_takes_over_a_full_buffer(program, record):
+    recording = record([program, "relay"])
+    assert recording.run["complete"]
+    assert recording.visits()["step"] == 3 * 8190
+
+
 def test_a_sleeping_thread_is_not_taken_for_work(program, record):
     assert working(record([program, "watched"]).run) == 1
 

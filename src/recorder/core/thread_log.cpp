@@ -131,10 +131,14 @@ void ThreadLog::start_tally(RegionId region, Tally& tally) noexcept {
   end_row({}, 1);
 }
 
+bool ThreadLog::is_full() const {
+  return rows() == LiveBuffer::kMaxRows || op_count_ == LiveBuffer::kMaxOps ||
+         part_count_ > LiveBuffer::kMaxParts - kAssuredParts;
+}
+
 void ThreadLog::tend(Ticks now) noexcept {
   if (now >= reading_due_) read_counters(activity_before_latest_row());
-  if (rows() == LiveBuffer::kMaxRows || op_count_ == LiveBuffer::kMaxOps ||
-      part_count_ > LiveBuffer::kMaxParts - kAssuredParts || store_.probe().should_write()) {
+  if (is_full() || store_.probe().should_write()) {
     flush();
     note_writing(now);
   } else if (now >= rate_due_) {
@@ -187,6 +191,8 @@ void ThreadLog::note_writing(Ticks begin) {
   if (has_given_up()) return;
   start_op(kWritingRegion, kUnknownSite, Form::call);
   append({begin, ticks(), 0, 0, intern()});
+  // A thread that takes over a row also takes over its buffer, and the next call expects room.
+  if (is_full()) flush();
 }
 
 /// A call with more parts than the buffer has room for becomes a chunk of its own.

@@ -169,6 +169,7 @@ class ThreadLog {
   void begin_row(RegionId region, SiteId site, Form form);
   void end_row(std::optional<Ticks> begin = {}, std::uint32_t polls = 0);
   void start_tally(RegionId region, Tally& tally) noexcept;
+  bool is_full() const;
   void tend(Ticks now) noexcept;
   [[gnu::always_inline]] void read_if_due(Ticks now) {
     if (now >= reading_due_) [[unlikely]] {

@@ -1,4 +1,5 @@
 /* Threads without OpenMP. */
+#include <parallax.h>
 #include <pthread.h>
 #include <stdio.h>
 #include <string.h>
@@ -42,10 +43,23 @@ static void in_pairs(int turns, long milliseconds) {
   }
 }
 
+/* With the rows of its start and end and of the next thread's start, it fills a buffer exactly. */
+static void* fill_buffer(void* unused) {
+  for (int i = 0; i < 8190; ++i) {
+    parallax_begin("step");
+    parallax_end("step");
+  }
+  return unused;
+}
+
 int main(int argc, char** argv) {
   const char* scenario = argv[argc - 1];
   pthread_t other;
   if (strcmp(scenario, "pairs") == 0) in_pairs(30, 5);
+  for (int turn = 0; turn < 3 && strcmp(scenario, "relay") == 0; ++turn) {
+    pthread_create(&other, NULL, fill_buffer, NULL);
+    pthread_join(other, NULL);
+  }
   if (strcmp(scenario, "watched") == 0) {
     pthread_create(&other, NULL, watch, NULL);
     work((void*)200);
