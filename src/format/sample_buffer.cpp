@@ -50,7 +50,30 @@ void add_frames(const SampleBuffer::Table& table, LooseSamples& loose) {
   }
 }
 
+std::vector<Frame> region_frames(const UnwrittenRegions& regions) {
+  std::vector<Frame> frames;
+  ArchiveReader reader({regions.bytes.data(), regions.bytes.size()});
+  for (std::uint32_t left = regions.count; left != 0; --left) {
+    RegionsRecord record;
+    reader.get(record);
+    // Its site may be unwritten too. One that is known replaces this name.
+    for (RegionDefinition& region : record.regions) {
+      if (region.named_by != kUnknownSite) region.name = "(unknown function)";
+    }
+    frames.push_back(encode(record));
+  }
+  return frames;
+}
+
 }  // namespace
+
+void UnwrittenRegions::add(const RegionsRecord& record) {
+  const std::string payload = encode(record).payload;
+  if (payload.size() > bytes.size() - size) return;
+  std::ranges::copy(payload, bytes.begin() + size);
+  size += static_cast<std::uint32_t>(payload.size());
+  ++count;
+}
 
 LooseSamples to_samples(const SampleBuffer& buffer, const SampleBuffer::Table& table) {
   LooseSamples loose{.chunk = {.summed = &table == &buffer.summed}};
@@ -86,7 +109,7 @@ std::vector<ValueRow> to_values(const SampleBuffer& buffer) {
 
 std::vector<Frame> to_frames(const SampleBuffer& buffer, std::uint32_t thread,
                              ColumnWriter& columns) {
-  std::vector<Frame> frames;
+  std::vector<Frame> frames = region_frames(buffer.regions);
   for (const SampleBuffer::Table* table : {&buffer.timed, &buffer.summed}) {
     const LooseSamples loose = to_samples(buffer, *table);
     if (loose.chunk.samples.empty()) continue;

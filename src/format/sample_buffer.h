@@ -12,10 +12,21 @@
 
 namespace parallax::format {
 
+/// The regions that a full disk has kept out of the process's file. Without them a reader could use
+/// none of the totals and rows in the mapped buffers.
+struct UnwrittenRegions {
+  std::atomic<std::uint32_t> count;
+  std::uint32_t size;
+  std::array<char, (16 << 10) - 8> bytes;  ///< `count` payloads, one after another
+
+  /// For one thread at a time. Drops the record if there is no room.
+  void add(const RegionsRecord& record);
+};
+
 struct SampleBuffer {
   static constexpr std::uint32_t kMaxCounters = 8;
   static constexpr std::uint32_t kMaxModules = 256;
-  static constexpr std::uint32_t kMaxText = 1 << 16;
+  static constexpr std::uint32_t kMaxText = 48 << 10;
   static constexpr std::uint32_t kMaxFrames = 16384;
   static constexpr std::uint32_t kMaxSamples = 8192;
   static constexpr std::uint32_t kMaxValues = 16384;
@@ -47,6 +58,7 @@ struct SampleBuffer {
   std::array<std::uint64_t, kMaxCounters> counters;
   std::array<Module, kMaxModules> modules;
   std::array<char, kMaxText> text;
+  UnwrittenRegions regions;  ///< only in the buffer of a process's first thread
   std::array<ValueRow, kMaxValues> values;
   Table timed;
   Table summed;
@@ -66,8 +78,8 @@ LooseSamples to_samples(const SampleBuffer& buffer, const SampleBuffer::Table& t
 
 std::vector<ValueRow> to_values(const SampleBuffer& buffer);
 
-/// The buffer's content for a leftover file: each chunk of samples follows modules and sites of its
-/// own. Throws DamagedData.
+/// The buffer's content for a leftover file. The regions come first, and each chunk of samples
+/// follows modules and sites of its own. Throws DamagedData.
 std::vector<Frame> to_frames(const SampleBuffer& buffer, std::uint32_t thread,
                              ColumnWriter& columns);
 

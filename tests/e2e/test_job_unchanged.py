@@ -120,7 +120,7 @@ def test_an_unwritable_folder(mpi, parallax):
 
 def test_a_limit_on_file_size(mpi, record):
     recording = record(mpi.run(1, mpi.build("manners.c"), "file_size_limit"))
-    assert recording.counts["MPI_Sendrecv"] == 10**6
+    assert (recording.counts["MPI_Sendrecv"], recording.counts["MPI_Barrier"]) == (10**6, 1)
     assert "File too large" in recording.warnings
     assert not recording.run["complete"]
 

@@ -92,6 +92,16 @@ std::string_view build_id_in(std::uintptr_t bias, const Elf64_Phdr& segment) {
   return {};
 }
 
+void Definitions::keep_unwritten_in(format::UnwrittenRegions& regions) {
+  const std::lock_guard lock(mutex_);
+  unwritten_ = &regions;
+}
+
+void Definitions::write_region(RegionId region, const format::RegionDefinition& definition) {
+  const format::RegionsRecord record{region, {definition}};
+  if (!file_.define(format::encode(record)) && unwritten_ != nullptr) unwritten_->add(record);
+}
+
 void Definitions::define_region(RegionId region) {
   const std::lock_guard lock(mutex_);
   if (!regions_.insert(region).second) return;
@@ -99,8 +109,7 @@ void Definitions::define_region(RegionId region) {
       region < kWritingRegion
           ? RegionKind{mpi_name(static_cast<MpiFunction>(region)), Activity::mpi, Construct::none}
           : kFixedRegions[region - kWritingRegion];
-  file_.define(format::encode(format::RegionsRecord{
-      region, {{.name = kind.name, .activity = kind.activity, .construct = kind.construct}}}));
+  write_region(region, {.name = kind.name, .activity = kind.activity, .construct = kind.construct});
 }
 
 RegionId Definitions::own_region(const format::RegionDefinition& definition) {
@@ -110,7 +119,7 @@ RegionId Definitions::own_region(const format::RegionDefinition& definition) {
   if (own_regions_.size() == kMostRegions && !own_regions_.contains(definition)) return kOtherNames;
   const auto [known, is_new] =
       own_regions_.try_emplace(definition, kFirstOwnRegion + own_regions_.size());
-  if (is_new) file_.define(format::encode(format::RegionsRecord{known->second, {definition}}));
+  if (is_new) write_region(known->second, definition);
   return known->second;
 }
 

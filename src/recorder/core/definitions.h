@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "format/sample_buffer.h"
 #include "recorder/core/output_file.h"
 #include "recorder/core/regions.h"
 
@@ -17,6 +18,9 @@ std::string_view build_id_in(std::uintptr_t bias, const Elf64_Phdr& segment);
 class Definitions {
  public:
   explicit Definitions(ProcessFile& file) : file_(file) {}
+
+  /// From now on, regions that the file has no room for are copied there.
+  void keep_unwritten_in(format::UnwrittenRegions& regions);
 
   /// For those below kFirstOwnRegion.
   void define_region(RegionId region);
@@ -39,6 +43,7 @@ class Definitions {
   SiteId site_number(const format::SiteDefinition& site, format::SitesRecord& news);
   void define_sites(const format::SitesRecord& news);
   RegionId own_region(const format::RegionDefinition& definition);
+  void write_region(RegionId region, const format::RegionDefinition& definition);
 
   struct KnownModule {
     std::uint32_t number;
@@ -47,6 +52,7 @@ class Definitions {
 
   ProcessFile& file_;
   std::mutex mutex_;
+  format::UnwrittenRegions* unwritten_ = nullptr;
   std::set<RegionId> regions_;
   std::map<format::RegionDefinition, RegionId> own_regions_;
   /// By load address, name and build id: another library may later be loaded at the same address.

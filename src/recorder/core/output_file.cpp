@@ -104,10 +104,10 @@ int ProcessFile::append(const format::Frame& frame) {
   return append_locked({&frame, 1});
 }
 
-void ProcessFile::define(const format::Frame& frame) {
+bool ProcessFile::define(const format::Frame& frame) {
   const std::lock_guard lock(mutex_);
   unwritten_.push_back(frame);
-  append_locked({});
+  return append_locked({}) == 0;
 }
 
 void ProcessFile::publish() {

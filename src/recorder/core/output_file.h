@@ -53,8 +53,8 @@ class ProcessFile {
   const std::string& path() const { return file_.path(); }
   /// Appends the whole frame or nothing. Returns 0, kOverBudget or an errno.
   int append(const format::Frame& frame);
-  /// A definition that does not fit on the disk is tried again with the next frame.
-  void define(const format::Frame& frame);
+  /// Returns false if it does not fit on the disk. It is then tried again with the next frame.
+  bool define(const format::Frame& frame);
   void publish();
 
  private:

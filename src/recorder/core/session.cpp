@@ -69,6 +69,8 @@ class Session {
   /// Returns 0 or an errno.
   int begin(format::ProcessRecord record) {
     ThreadRows::Row& row = rows.take(format::Origin::main, process_start);
+    // This buffer stays on disk until every definition has reached the file.
+    process.definitions.keep_unwritten_in(row.log.store().samples().regions);
     call_cost_ps_ = row.log.measure_call_cost(kWritingRegion);
     if (const int error = describe(record)) {
       discard();

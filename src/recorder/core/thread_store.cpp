@@ -28,8 +28,7 @@ ThreadStore::ThreadStore(RecordedProcess& process, std::uint32_t thread, Nanos b
     if (memory == MAP_FAILED) throw std::bad_alloc();
   }
   buffer_ = static_cast<LiveBuffer*>(memory);
-  probe_ = std::make_unique<ThreadProbe>(process, thread,
-                                         *reinterpret_cast<format::SampleBuffer*>(buffer_ + 1));
+  probe_ = std::make_unique<ThreadProbe>(process, thread, samples());
   buffer_->version = format::kVersion;
   buffer_->fate = Fate::last_seen;
   buffer_->thread = thread;

@@ -18,6 +18,7 @@ class ThreadStore {
   ~ThreadStore();
 
   format::LiveBuffer& buffer() { return *buffer_; }
+  format::SampleBuffer& samples() { return *reinterpret_cast<format::SampleBuffer*>(buffer_ + 1); }
   ThreadProbe& probe() { return *probe_; }
   bool survives_a_kill() const { return mapped_; }
 

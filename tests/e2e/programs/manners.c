@@ -137,6 +137,8 @@ static void exits_in_a_handler(void) {
 static void file_size_limit(void) {
   setrlimit(RLIMIT_FSIZE, &(struct rlimit){100000, 100000});
   busy();
+  setrlimit(RLIMIT_FSIZE, &(struct rlimit){1, 1}); /* not even a function's name fits now */
+  MPI_Barrier(WORLD);
 }
 
 static void paced(void) {
