@@ -3,7 +3,7 @@
 
 #include "format/archive.h"
 #include "format/live.h"
-#include "format/table_chunk.h"
+#include "format/table_codec.h"
 #include "store/symbolizer.h"
 
 namespace parallax::format {
@@ -81,7 +81,7 @@ TEST(TableChunk, DecodesToWhatWasEncodedInAnyOrderOfTime) {
     ColumnWriter writer;
     ColumnReader reader;
     std::vector<ValueRow> decoded;
-    decode_table(encode_table(rows, 0, writer), reader, decoded);
+    decode_rows(encode_rows(rows, 0, writer), reader, decoded);
     RC_ASSERT((decoded == rows));
   }));
 }
