@@ -57,7 +57,7 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
   if (!losses.size_limited.empty()) {
     lost(fmt::format(
         "The size limit (--max-size) ended the timeline of {} from {} on. Totals went on, so "
-        "counts, times and efficiencies cover the whole run.",
+        "counts, times and efficiencies are known for the whole run, but not for a later part.",
         ranks_text(losses.size_limited), duration_text(first_hole(run, losses.size_limited))));
   }
   for (const auto& [error, ranks] : losses.write_failed) {

@@ -123,6 +123,7 @@ def test_past_the_size_limit_totals_go_on(mpi, record):
     assert recording.report["efficiency"]["parallel"] > 0
     assert recording.messages["unmatched"] is None
     assert "--max-size" in recording.warnings and "--max-size" in recording.result.stderr
+    assert "for the whole run, but not for a later part" in recording.warnings
 
 
 def test_start_and_duration(mpi, record, parallax):
