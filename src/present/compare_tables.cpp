@@ -132,6 +132,33 @@ std::span<const FactorRow> factor_rows() {
   return kRows;
 }
 
+std::vector<FactorRow> shown_factors(const Comparison& comparison) {
+  using Shown = FactorRow::Shown;
+  using Factors = compare::EfficiencyColumn;
+  const auto is_known = [&](Number Factors::*factor) {
+    return std::ranges::any_of(comparison.columns, [factor](const Column& column) {
+      return (column.efficiency.*factor).has_value();
+    });
+  };
+  const bool ranks = std::ranges::any_of(
+      comparison.columns, [](const Column& column) { return column.setting.ranks > 1; });
+  const bool threads = is_known(&Factors::openmp_serial);
+  std::vector<FactorRow> rows;
+  for (FactorRow row : factor_rows()) {
+    const bool weighs_work = row.value == &Factors::global || row.value == &Factors::computation ||
+                             row.value == &Factors::instructions;
+    if (!is_known(row.value) || (weighs_work && comparison.scaling.of_sizes) ||
+        (row.shown == Shown::with_ranks && threads && !ranks) ||
+        (row.shown == Shown::with_threads && !threads) ||
+        (row.shown == Shown::with_both && !(threads && ranks)))
+      continue;
+    // Without the row of OpenMP's part, those under it move up a level.
+    if (row.shown == Shown::with_threads && !ranks) row.title += 2;
+    rows.push_back(row);
+  }
+  return rows;
+}
+
 Cells efficiency_columns(const Comparison& comparison, const Style& style) {
   std::vector<Cells> rows;
   const auto add = [&](const std::string& title,
@@ -149,8 +176,7 @@ Cells efficiency_columns(const Comparison& comparison, const Style& style) {
   add("  Repeats", [](const Column& column) {
     return column.repeats.size() > 1 ? count_text(column.repeats.size()) : "-";
   });
-  const bool of_sizes = comparison.scaling.of_sizes;
-  if (!of_sizes) {
+  if (!comparison.scaling.of_sizes) {
     add(comparison.scaling.scaling == compare::Scaling::weak ? "Scaled speed-up" : "Speed-up",
         [](const Column& column) { return with_digits(column.speedup, 2); });
     add("  95% interval", [](const Column& column) {
@@ -158,31 +184,15 @@ Cells efficiency_columns(const Comparison& comparison, const Style& style) {
       return interval ? fmt::format("{:.2f}-{:.2f}", interval->low, interval->high) : "-";
     });
   }
-  const bool ranks = std::ranges::any_of(
-      comparison.columns, [](const Column& column) { return column.setting.ranks > 1; });
-  const bool threads = std::ranges::any_of(comparison.columns, [](const Column& column) {
-    return column.efficiency.openmp_serial.has_value();
-  });
-  for (const FactorRow& factor : factor_rows()) {
-    using Shown = FactorRow::Shown;
-    using Factors = compare::EfficiencyColumn;
-    // These hold the work itself against the first run's.
-    if (of_sizes && (factor.value == &Factors::global || factor.value == &Factors::computation ||
-                     factor.value == &Factors::instructions))
-      continue;
-    if ((factor.shown == Shown::with_ranks && threads && !ranks) ||
-        (factor.shown == Shown::with_threads && !threads) ||
-        (factor.shown == Shown::with_both && !(threads && ranks)))
-      continue;
-    add(factor.title + (factor.shown == Shown::with_threads && !ranks ? 2 : 0),
-        [&](const Column& column) -> std::string {
-          const Number value = column.efficiency.*factor.value;
-          if (!value) return "-";
-          return style(*value >= 0.8   ? Ink::plain
-                       : *value >= 0.6 ? Ink::yellow
-                                       : Ink::red,
-                       fmt::format("{:.1f}%", 100 * *value));
-        });
+  for (const FactorRow& factor : shown_factors(comparison)) {
+    add(factor.title, [&](const Column& column) -> std::string {
+      const Number value = column.efficiency.*factor.value;
+      if (!value) return "-";
+      return style(*value >= 0.8   ? Ink::plain
+                   : *value >= 0.6 ? Ink::yellow
+                                   : Ink::red,
+                   fmt::format("{:.1f}%", 100 * *value));
+    });
   }
   add("Outside the window", [](const Column& column) {
     return column.outside_window > 0 ? as_time(column.outside_window) : "-";

@@ -1,4 +1,4 @@
-// The tables of a comparison's text.
+// The tables of a comparison's text, and the factors that the viewer and JSON share with it.
 #pragma once
 
 #include "analysis/compare/comparison.h"
@@ -19,8 +19,10 @@ struct FactorRow {
   const char* title;
   std::optional<double> compare::EfficiencyColumn::*value;
   enum class Shown : std::uint8_t { always, with_ranks, with_threads, with_both };
-  Shown shown = Shown::always;  ///< in the text
+  Shown shown = Shown::always;
 };
 std::span<const FactorRow> factor_rows();
+/// Those that mean something for these runs. A larger problem, for one, is no loss of efficiency.
+std::vector<FactorRow> shown_factors(const compare::Comparison& comparison);
 
 }  // namespace parallax

@@ -57,16 +57,8 @@ Json fit_json(const machine::MessageFit& fit) {
 }
 
 Json factors_json(const compare::Comparison& comparison) {
-  const auto any = [&](const auto& holds) {
-    return std::ranges::any_of(comparison.columns, holds);
-  };
-  const bool threads =
-      any([](const compare::Column& one) { return one.efficiency.openmp_serial.has_value(); });
   Json list = Json::array();
-  for (const FactorRow& row : factor_rows()) {
-    if (row.shown >= FactorRow::Shown::with_threads && !threads) continue;
-    if (!any([&](const compare::Column& one) { return (one.efficiency.*row.value).has_value(); }))
-      continue;
+  for (const FactorRow& row : shown_factors(comparison)) {
     const std::string_view title = row.title;
     const std::size_t indent = title.find_first_not_of(' ');
     Json values = Json::array();

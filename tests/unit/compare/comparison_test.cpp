@@ -3,9 +3,11 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <set>
 
 #include "analysis/compare/matching.h"
 #include "present/compare_output.h"
+#include "present/compare_tables.h"
 #include "tests/support/simulation.h"
 
 namespace parallax::compare {
@@ -195,6 +197,11 @@ TEST(Compare, ALargerProblemIsNoLossAndItsRunsWarnOnce) {
   const std::string text = compare_text({&result, 1}, Style(), true);
   for (const char* word : {"lost", "Try:", "Speed-up"})
     EXPECT_PRED_FORMAT2(testing::IsNotSubstring, word, text);
+  std::set<std::string> factors;
+  for (const FactorRow& row : shown_factors(result)) factors.insert(row.key);
+  EXPECT_TRUE(factors.contains("parallel") && factors.contains("load_balance"));
+  for (const char* key : {"global", "computation", "mpi"})
+    EXPECT_FALSE(factors.contains(key)) << key;
 }
 
 TEST(Compare, APartialRunGetsNoSpeedUp) {

@@ -55,7 +55,10 @@ const factorTable = ({ runs, factors }: Series) => [
 ];
 
 function EfficiencyPlot({ series }: Props) {
-  const shown = ["global", "parallel", "load_balance", "communication", "computation"];
+  const parts = series.factors.some((factor) => factor.key === "load_balance")
+    ? ["load_balance", "communication"]
+    : ["openmp_serial", "openmp_load_balance", "openmp_overhead"];
+  const shown = ["global", "parallel", ...parts, "computation"];
   const lines = series.factors
     .filter((factor) => shown.includes(factor.key))
     // Tuning can take the two that compare runs far beyond 100%, which would flatten the others.
