@@ -45,6 +45,12 @@ onPage("a cell of an expression's table leads to its bursts", url, async (page) 
   assert.equal(end - begin, 3 * Math.round(longest * 1e9));
 });
 
+onPage("negative values get their cells", url, async (page) => {
+  await ask(page, "0 - time by rank, time");
+  assert.ok((await page.locator('[data-figure="table"] .cells path').count()) > 0);
+  assert.match(await page.locator('[data-figure="table"] .ramp').innerText(), /^-/);
+});
+
 onPage("a configuration is opened, and says what it lacks", url, async (page) => {
   const lines = [
     "window_name <b>Calls</b>",

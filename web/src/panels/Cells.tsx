@@ -41,8 +41,8 @@ export function Cells(props: Props) {
   const { least, most, shades, shade } = useMemo(() => {
     const known = values.flat().filter((value) => value !== null);
     const most = known.reduce((all, value) => Math.max(all, value), 0);
-    const least =
-      kind === "named" && !byColumn ? known.reduce((all, value) => Math.min(all, value), most) : 0;
+    const floor = kind === "named" && !byColumn ? most : 0;
+    const least = known.reduce((all, value) => Math.min(all, value), floor);
     const tops = columns.map((_, column) =>
       byColumn ? Math.max(...values.map((line) => line[column] ?? 0)) : most,
     );
