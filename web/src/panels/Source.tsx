@@ -31,14 +31,15 @@ function Lines({
   const weight = (cost?: Listing["costs"][0]) => Math.max(cost?.self_s ?? 0, cost?.calls_s ?? 0);
   const hottest = [...costs].sort((a, b) => weight(b) - weight(a))[0];
   const marked = (file === state.file && state.line) || hottest?.line;
-  const isNear = (line: number) =>
-    [marked ?? 0, ...byLine.keys()].some((each) => Math.abs(each - line) <= CONTEXT);
+  const near = new Set<number>();
+  for (const line of [marked ?? 0, ...byLine.keys()])
+    for (let step = -CONTEXT; step <= CONTEXT; step++) near.add(line + step);
   const numbers =
     text.length === 0
       ? [...byLine.keys()]
       : text
           .map((_, index) => index + 1)
-          .filter((line) => text.length <= LONGEST_WHOLE || isNear(line));
+          .filter((line) => text.length <= LONGEST_WHOLE || near.has(line));
   useLayoutEffect(() => {
     const row = box.current?.querySelector<HTMLElement>(".marked");
     if (box.current && row) box.current.scrollTop = row.offsetTop - box.current.clientHeight / 2;
