@@ -83,8 +83,12 @@ function Findings({ overview: { findings, why_undiagnosed } }: { overview: Answe
             onClick={() => show(page, finding, index)}
           >
             <span class="gain">
-              <b>{seconds(finding.gain_s)}</b>
-              <span>{percent(finding.share)}</span>
+              {finding.kind !== "deadlock" && (
+                <>
+                  <b>{seconds(finding.gain_s)}</b>
+                  <span>{percent(finding.share)}</span>
+                </>
+              )}
             </span>
             <span class="headline">{finding.headline}</span>
             {finding.instance && <span class="action no-export">Show</span>}
