@@ -140,6 +140,19 @@ def test_only_a_bundled_installation_passes_as_portable(prefix):
     assert "needs GLIBC_2.2.5" not in faults and "into the user's program" not in faults
 
 
+def test_a_mistyped_group_installs_no_packages(tmp_path):
+    # Nothing seems to be missing, so that a failure of this test installs nothing either.
+    query = tmp_path / "dpkg-query"
+    query.write_text("#!/bin/sh\necho installed\n")
+    query.chmod(0o755)
+    output(
+        ROOT / "scripts/install-packages",
+        "tests",
+        status=2,
+        env={"PATH": f"{tmp_path}:/usr/bin:/bin"},
+    )
+
+
 def test_the_debian_package_depends_on_libraries_but_on_no_mpi(build_dir, prefix, tmp_path):
     if not shutil.which("dpkg-shlibdeps") or (prefix / "lib/parallax/bundled").exists():
         pytest.skip("this build makes no Debian package")
