@@ -25,9 +25,10 @@ install(DIRECTORY ${share}/ DESTINATION share)
 
 include(library.cmake)
 
-# Debian's tools need an address. This one reaches nobody, so give your own if you publish a package.
-set(CPACK_PACKAGE_CONTACT "The Parallax authors <nobody@parallax.invalid>"
-    CACHE STRING "The maintainer of the .deb")
+# The project has no address. Whoever publishes a package gives their own.
+if(NOT CPACK_PACKAGE_CONTACT)
+  set(CPACK_PACKAGE_CONTACT "The Parallax project")
+endif()
 set(CPACK_PACKAGE_DESCRIPTION_SUMMARY "tells you why your parallel program does not scale")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
 set(CPACK_PACKAGE_FILE_NAME parallax-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})

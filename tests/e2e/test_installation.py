@@ -160,7 +160,7 @@ def test_the_debian_package_depends_on_libraries_but_on_no_mpi(build_dir, prefix
     (package,) = tmp_path.glob("parallax_*.deb")
     depends = output("dpkg-deb", "--field", package, "Depends")
     assert "libzstd1" in depends and "mpi" not in depends
-    assert re.fullmatch(r".+ <.+@.+>\n", output("dpkg-deb", "--field", package, "Maintainer"))
+    assert output("dpkg-deb", "--field", package, "Maintainer").strip()
     files = output("dpkg-deb", "--contents", package)
     for name in "bin/parallax", "lib/parallax/libparallax.so", "share/zsh/vendor-completions/":
         assert f"./usr/{name}" in files
