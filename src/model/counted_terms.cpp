@@ -11,8 +11,10 @@ namespace {
 std::optional<Law> law_of_messages(const Study& study, double RunFacts::*amount,
                                    const Expectation& expectation) {
   Repeats repeats;
-  for (const RunFacts& facts : study.facts)
-    repeats.push_back(facts.ranks > 1 ? std::vector{facts.*amount} : std::vector<double>());
+  for (const RunFacts& facts : study.facts) {
+    std::vector<double>& own = repeats.emplace_back();
+    if (facts.ranks > 1 && facts.tells_amounts) own.push_back(facts.*amount);
+  }
   // A problem of a block or two is hardly distributed, and sends far less than the law.
   constexpr double kFewBlocks = 0.02;
   const Sample sample = make_sample(study.points, repeats, std::max(study.jitter, kFewBlocks));
@@ -30,7 +32,7 @@ std::optional<Prices> fit_prices(const Study& study) {
   Repeats times;
   std::vector<double> sizes;
   for (const RunFacts& facts : study.facts) {
-    if (facts.messages == 0 || facts.transfer == 0) continue;
+    if (!facts.tells_transfer || facts.messages == 0 || facts.transfer == 0) continue;
     amounts.push_back({facts.bytes, facts.messages});
     times.push_back({facts.transfer});
     sizes.push_back(facts.bytes / facts.messages);
@@ -53,6 +55,7 @@ std::optional<Prices> fit_prices(const Study& study) {
 Prices diagnosed_prices(const Study& study) {
   std::vector<double> per_byte, per_message;
   for (const RunFacts& facts : study.facts) {
+    if (!facts.tells_transfer) continue;
     const double small = facts.transfer - facts.large_transfer;
     if (facts.large_transfer > 0 && facts.bytes > 0)
       per_byte.push_back(facts.large_transfer / facts.bytes);
@@ -95,6 +98,7 @@ std::optional<Parts> fit_parts(const Study& study, const std::vector<Shape>& sha
   if (sizes < 3 || sizes < study.points.size()) return std::nullopt;
   Repeats computing, rest;
   for (const RunFacts& facts : study.facts) {
+    if (!facts.tells_computing) return std::nullopt;
     computing.push_back({facts.computing});
     rest.push_back({facts.elapsed - facts.computing});
   }
@@ -123,7 +127,9 @@ Amounts fit_amounts(const Study& study, Expectation expectation, std::optional<C
   Amounts amounts{.bytes = law_of_messages(study, &RunFacts::bytes, expectation),
                   .messages = law_of_messages(study, &RunFacts::messages, expectation)};
   Repeats computing;
-  for (const RunFacts& facts : study.facts) computing.push_back({facts.computing});
+  for (const RunFacts& facts : study.facts)
+    computing.push_back(facts.tells_computing ? std::vector{facts.computing}
+                                              : std::vector<double>());
   expectation.known = work;
   amounts.computing = find_law(make_sample(study.points, computing, study.jitter), expectation);
   return amounts;
@@ -139,16 +145,19 @@ Terms price_by_runs(const Study& study, const Amounts& amounts) {
       const double for_bytes = facts.bytes * *fitted->per_byte;
       moving = facts.transfer * for_bytes / (for_bytes + facts.messages * *fitted->per_message);
     }
-    terms.measured.push_back({facts.computing, moving, facts.transfer - moving});
+    TermTimes& times = terms.measured.emplace_back();
+    if (facts.tells_transfer) times = {facts.computing, moving, facts.transfer - moving};
   }
   return terms;
 }
 
 Terms price_at(const Study& study, const Amounts& amounts, double per_byte, double per_message) {
   Terms terms = priced_laws(Terms::Source::machine, amounts, {per_byte, per_message});
-  for (const RunFacts& facts : study.facts)
-    terms.measured.push_back(
-        {facts.computing, facts.bytes * per_byte, facts.messages * per_message});
+  for (const RunFacts& facts : study.facts) {
+    TermTimes& times = terms.measured.emplace_back();
+    if (facts.tells_computing && facts.tells_amounts)
+      times = {facts.computing, facts.bytes * per_byte, facts.messages * per_message};
+  }
   return terms;
 }
 

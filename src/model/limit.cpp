@@ -111,7 +111,7 @@ void check_against_paging(const Model& model, Halving& halving) {
 void check_against_terms(const Model& model, Halving& halving) {
   const Limit named = *halving.verdict.limit;
   const RunFacts& facts = model.study.facts[halving.larger];
-  if (facts.computing + facts.transfer == 0) return;
+  if (!model.terms || !facts.tells_transfer) return;
   const TermTimes& times = model.terms->measured[halving.larger];
   const std::string share = percent_text(*times[static_cast<std::size_t>(named)] / facts.elapsed);
   halving.confirmed = named == leader_of(times) ||
@@ -125,10 +125,27 @@ void check_against_terms(const Model& model, Halving& halving) {
                                 : "the orders do not suit this program at these sizes");
 }
 
+/// Without a timeline, the time in MPI may be that of bytes, of messages, or of waiting.
+Verdict judge_profile(const Model& model) {
+  const std::size_t last = model.study.largest();
+  const RunFacts& facts = model.study.facts[last];
+  const std::string shares = fmt::format("Computing takes {} of the run, and MPI {}. ",
+                                         percent_text(facts.computing / facts.elapsed),
+                                         percent_text(facts.transfer / facts.elapsed));
+  if (facts.computing >= facts.transfer)
+    return {Limit::computation, shares + "The waiting for uneven work counts as computing."};
+  if (model.halving && model.halving->larger == last) {
+    const auto& [limit, reason] = model.halving->verdict;
+    if (limit == Limit::bandwidth || limit == Limit::latency) return {limit, shares + reason};
+  }
+  return {{}, shares + "To tell bandwidth from latency and from waiting, record a whole timeline."};
+}
+
 Verdict judge_facts(const Model& model) {
   const std::size_t last = model.study.largest();
   const RunFacts& facts = model.study.facts[last];
-  const TermTimes& times = model.terms->measured[last];
+  const TermTimes times =
+      model.terms ? model.terms->measured[last] : TermTimes{facts.computing, facts.transfer};
   const auto share = [&](double time) { return percent_text(time / facts.elapsed); };
   const std::optional<Limit> leader = leader_of(times);
   if (facts.shared_cores > facts.elapsed / 4) {
@@ -155,6 +172,7 @@ Verdict judge_facts(const Model& model) {
     if (!facts.disk_faults) return model.halving->verdict;
     return {{}, "The time grows faster than the work should, and paging does not explain it."};
   }
+  if (!model.terms) return judge_profile(model);
   Verdict verdict{leader, fmt::format("Computing on the critical path takes {} of the run, the "
                                       "messages' bytes {} and their number {}.",
                                       share(*times[0]), share(*times[1]), share(*times[2]))};

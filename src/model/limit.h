@@ -8,7 +8,8 @@ namespace parallax::model {
 /// The model needs its study, sample and halving.
 Verdict limit_from_timings(const Model& model, const TimedTerms& timed);
 
-/// The model also needs its terms. Adds to the halving what the runs say about it.
+/// The model also needs its terms, if the runs show them. Adds to the halving what the runs say
+/// about it.
 Verdict limit_from_runs(Model& model);
 
 }  // namespace parallax::model

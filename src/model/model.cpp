@@ -33,7 +33,8 @@ class Modeller {
     model_.sample = make_sample(study_.points, study_.whole, study_.jitter);
     if (study_.size) expectation_.shapes = guide_shapes(study_, request_.orders);
     model_.scale = default_scale(study_);
-    if (!study_.facts.empty()) model_.amounts = fit_amounts(study_, expectation_, known_work());
+    if (std::ranges::any_of(study_.facts, &RunFacts::tells_computing))
+      model_.amounts = fit_amounts(study_, expectation_, known_work());
     fit_ = find_law(model_.sample, expectation_of_whole());
     if (known_work()) prefer_sum_of_parts();
     for (const Point& point : request_.points) {
@@ -105,7 +106,8 @@ class Modeller {
       timed_.emplace(study_, model_.sample, request_.orders, fit_);
     }
     if (!study_.facts.empty()) {
-      model_.terms = price_by_runs(study_, *model_.amounts);
+      if (study_.facts[study_.largest()].tells_transfer)
+        model_.terms = price_by_runs(study_, *model_.amounts);
       model_.verdict = limit_from_runs(model_);
     } else if (timed_) {
       model_.verdict = limit_from_timings(model_, *timed_);

@@ -79,6 +79,10 @@ void price_on_machine(Model& model, const Request& request) {
     if (model.terms) note_constants(model, per_byte, per_message);
     return;
   }
+  if (!model.study.facts[model.study.largest()].tells_amounts) {
+    model.notes.emplace_back("The runs do not show their messages, so these have no price.");
+    return;
+  }
   Terms& terms =
       model.on_machine.emplace(price_at(model.study, *model.amounts, per_byte, per_message));
   const std::optional<double> dgemm = request.machine->dgemm.busy();

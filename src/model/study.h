@@ -42,6 +42,9 @@ struct RunFacts {
   double messages = 0;
   double bytes = 0;
   Rank ranks = 0;
+  bool tells_computing = true;  ///< if not, `computing` and `transfer` are 0
+  bool tells_transfer = true;   ///< if not, `transfer` also holds waiting, and has no parts
+  bool tells_amounts = true;    ///< if not, `messages` and `bytes` are 0
 };
 
 /// What the user has said about the names in the input. Empty ones are looked for.

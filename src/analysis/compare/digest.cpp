@@ -78,7 +78,8 @@ RunDigest make_digest(const Run& run, const Window& window, bool with_functions)
                    .memory = report.memory,
                    .page_faults = report.resources.kernel_sum[Counter::page_faults],
                    .disk_faults = report.resources.kernel_sum[Counter::disk_faults],
-                   .sent = report.profile.traffic.total};
+                   .sent = report.profile.traffic.total,
+                   .lacks_sends = run.unrecorded.sends};
   if (report.diagnosis)
     digest.critical_computing = seconds(report.diagnosis->critical_path.computing);
   for (const Finding& finding : report.findings) {

@@ -100,6 +100,7 @@ struct RunDigest {
   std::optional<double> critical_computing;
   double waiting_for_memory = 0;  ///< elapsed seconds, by the findings
   Volume sent;                    ///< by all ranks
+  bool lacks_sends = false;       ///< so that `sent` is only a part
   Volume collectives;             ///< the calls of all ranks
   double kept_off_cores = 0;      ///< elapsed seconds that other programs took from the run
 

@@ -32,13 +32,22 @@ RunFacts facts_of(const RunDigest& run) {
   const double rounds = std::ceil(std::log2(ranks));
   facts.messages = ratio(run.sent.count, ranks) + rounds * ratio(run.collectives.count, ranks);
   facts.bytes = ratio(run.sent.bytes + run.collectives.bytes, ranks);
-  if (ranks == 1) facts.messages = facts.bytes = facts.transfer = facts.large_transfer = 0;
-  if (!run.efficiency.parallel) facts.computing = facts.transfer = facts.large_transfer = 0;
+  facts.tells_computing = run.efficiency.parallel.has_value();
+  facts.tells_transfer = facts.tells_computing && (ranks == 1 || run.critical_computing);
+  facts.tells_amounts = ranks == 1 || !run.lacks_sends;
+  if (ranks == 1 || !facts.tells_amounts) facts.messages = facts.bytes = 0;
+  if (ranks == 1 || !facts.tells_computing) facts.transfer = facts.large_transfer = 0;
+  if (!facts.tells_computing) facts.computing = 0;
   return facts;
 }
 
-RunFacts median_facts(const std::vector<RunFacts>& repeats) {
-  RunFacts facts = repeats.front();
+/// Of the repeats that tell most.
+RunFacts median_facts(std::vector<RunFacts> repeats) {
+  const auto told = [](const RunFacts& of) {
+    return std::tuple(of.tells_computing, of.tells_transfer, of.tells_amounts);
+  };
+  RunFacts facts = std::ranges::max(repeats, {}, told);
+  std::erase_if(repeats, [&](const RunFacts& each) { return told(each) != told(facts); });
   for (double RunFacts::*member :
        {&RunFacts::elapsed, &RunFacts::computing, &RunFacts::useful, &RunFacts::files,
         &RunFacts::transfer, &RunFacts::large_transfer, &RunFacts::shared_cores, &RunFacts::memory,

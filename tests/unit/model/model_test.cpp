@@ -175,8 +175,8 @@ TEST(Outlook, NamesTheSmallRegionThatWillDominate) {
 }
 
 /// Two ranks that do n^3 work and exchange n messages of `width` * n bytes.
-Model model_of_runs(const std::vector<int>& sizes, std::uint64_t width,
-                    const Request& request = {}) {
+Model model_of_runs(const std::vector<int>& sizes, std::uint64_t width, const Request& request = {},
+                    const format::Unrecorded& lacks = {}) {
   std::vector<compare::Setup> setups;
   for (const int n : sizes) {
     test::Simulation simulation(2, {20'000, 1});
@@ -188,6 +188,7 @@ Model model_of_runs(const std::vector<int>& sizes, std::uint64_t width,
       for (const Rank rank : {0, 1}) simulation.receive(1 - rank, rank, 11);
     }
     Run run = simulation.finish();
+    run.unrecorded = lacks;
     run.recording.parameters = {{"n", std::to_string(n)}};
     setups.push_back({run.path, {compare::make_digest(run, choose_window(run, {}), false)}});
   }
@@ -209,6 +210,16 @@ TEST(Runs, ShowTheirOwnAmountsAndPrices) {
   EXPECT_NEAR(*model.terms->per_message, 20e-6, 1e-6);
   EXPECT_NEAR(*model.terms->per_byte, 1e-9, 5e-11);
   EXPECT_NEAR(*model.on_machine->measured.back()[2], 1.28, 1e-9);
+}
+
+TEST(Runs, WithoutWaitsDoNotPassAllOfMpiForLatency) {
+  const format::Unrecorded lacks{.sends = true, .partners = true};
+  const Model one = model_of_runs({32}, 8000, {}, lacks);
+  EXPECT_FALSE(one.verdict.limit) << one.verdict.reason;
+  EXPECT_FALSE(one.terms);
+  EXPECT_FALSE(one.amounts->bytes);
+  EXPECT_EQ(model_of_runs({16, 32}, 8000, {}, lacks).verdict.limit, Limit::bandwidth);
+  EXPECT_EQ(model_of_runs({128}, 8, {}, lacks).verdict.limit, Limit::computation);
 }
 
 /// Runs on two ranks, as pdgesv's: the computing has all three orders, and the first message is
