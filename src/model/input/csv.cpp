@@ -4,36 +4,14 @@
 #include <functional>
 #include <numeric>
 
-#include "import/text_lines.h"
 #include "model/input/cells.h"
+#include "model/input/metric.h"
 #include "model/input/text.h"
+#include "store/typed_text.h"
 #include "store/words.h"
 
 namespace parallax::model {
 namespace {
-
-/// The seconds in a column's unit, if its heading names a time: "seconds", "Wall time (ms)".
-std::optional<double> unit_of_heading(std::string heading) {
-  for (char& letter : heading) {
-    if (std::string_view("_-()[]/,.:").find(letter) != std::string_view::npos) letter = ' ';
-  }
-  std::optional<double> unit;
-  bool names_time = false;
-  for (const std::string& word : import::words_of(heading)) {
-    constexpr std::array kTimes{"time", "t", "elapsed", "runtime", "walltime", "duration", "wall"};
-    constexpr std::array kFillers{"in", "run", "total", "clock", "execution", "mean", "median"};
-    if (seconds_in(word)) {
-      unit = seconds_in(word);
-    } else if (std::ranges::count(kTimes, plain_name(word)) != 0) {
-      names_time = true;
-    } else if (std::ranges::count(kFillers, plain_name(word)) == 0) {
-      return std::nullopt;
-    }
-  }
-  // Alone, "min" and "h" more likely mean the least time and a mesh width.
-  if (!names_time && (plain_name(heading) == "min" || plain_name(heading) == "h")) return {};
-  return names_time ? unit.value_or(1) : unit;
-}
 
 struct Header {
   Study columns;  ///< its parameters are the headings
@@ -168,7 +146,9 @@ class CsvReader {
       study_.parameters.emplace_back(name);
       parameter_columns_.push_back(*column);
     }
-    unit_ = unit_of_heading(headings()[header_.times[0]]).value_or(1);
+    const std::string& metric = headings()[header_.times[0]];
+    unit_ = unit_of_heading(metric).value_or(1);
+    if (is_counted_metric(metric)) study_.metric = metric;
   }
 
   /// Without its unit, and the seconds in that.

@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "import/text_lines.h"
-#include "model/input/cells.h"
+#include "model/input/metric.h"
 #include "model/input/text.h"
 #include "store/words.h"
 
@@ -20,19 +20,6 @@ Statement take_statement(std::string_view& text) {
   if (line.starts_with('#')) return {};
   const std::string_view word = line.substr(0, line.find_first_of(" \t("));
   return {plain_name(word), line.substr(word.size())};
-}
-
-bool is_time_metric(const std::string& name) {
-  const std::string plain = plain_name(name);
-  return plain.find("time") != std::string::npos || seconds_in(plain);
-}
-
-bool is_counted_metric(const std::string& name) {
-  constexpr std::array kCounts{"visit",  "byte",  "flop", "count",  "call", "mem",
-                               "energy", "instr", "papi", "messag", "cycle"};
-  return !is_time_metric(name) && std::ranges::any_of(kCounts, [&](const char* word) {
-    return plain_name(name).find(word) != std::string::npos;
-  });
 }
 
 class ExtrapReader {
@@ -184,6 +171,12 @@ class ExtrapReader {
     std::erase_if(blocks_, [&](const Block& block) { return block.metric != metric; });
     if (blocks_.size() > kMostRegions)
       fail("a model takes at most " + count_text(kMostRegions, "region"));
+    const double unit = unit_of_heading(metric).value_or(1);
+    for (Block& block : blocks_) {
+      for (std::vector<double>& repeats : block.region.repeats) {
+        for (double& value : repeats) value *= unit;
+      }
+    }
     std::map<std::string, std::size_t> numbers;
     for (std::size_t index = 0; index < blocks_.size(); ++index)
       numbers.emplace(blocks_[index].region.name, index);

@@ -80,6 +80,12 @@ TEST(Input, NamesTheLineAndTheCauseOfAFault) {
   }
 }
 
+TEST(Input, TakesTheUnitOrACountFromTheMetricsName) {
+  EXPECT_EQ(read("PARAMETER p\nPOINTS 2\nMETRIC time (min)\nDATA 3\n").whole, (Repeats{{180}}));
+  EXPECT_EQ(read("n,p,bytes\n1,2,3\n", {.metric = "bytes"}).metric, "bytes");
+  EXPECT_EQ(read("n,p,solver\n1,2,3\n", {.metric = "solver"}).metric, "");
+}
+
 TEST(ExtraP, FindsTheWholeAmongRegions) {
   const auto whole = [](const std::string& first, const std::string& second, int time) {
     return read(
