@@ -43,6 +43,25 @@ bool is_named_whole(const std::string& name) {
   return place_among({"main", "total", "whole", "all", "overall", "elapsed"}, name).has_value();
 }
 
+/// A region without a timing at some point may not have run there, or may only have been left out.
+void warn_of_gaps(Study& study, const std::vector<std::size_t>& parts) {
+  std::uint64_t gaps = 0;
+  std::string first;
+  for (const std::size_t part : parts) {
+    const MeasuredRegion& region = study.regions[part];
+    for (std::size_t point = 0; point < study.points.size(); ++point) {
+      if (region.repeats[point].empty() && gaps++ == 0)
+        first = fmt::format("{} at {}", printable(region.name), study.text_of(study.points[point]));
+    }
+  }
+  if (gaps == 0) return;
+  study.warnings.push_back(
+      {fmt::format(
+           "The region {} has no timing, and counts as 0 in the whole.{}", first,
+           gaps == 1 ? "" : fmt::format(" In all, {} are missing.", count_text(gaps, "timing"))),
+       true});
+}
+
 }  // namespace
 
 std::string plain_name(std::string_view name) {
@@ -176,6 +195,7 @@ void derive_whole(Study& study, const std::vector<std::size_t>& outermost) {
                               ? "The whole is the region " + study.regions[parts[0]].name + "."
                               : fmt::format("The whole is the sum of {} regions.", parts.size()));
   }
+  warn_of_gaps(study, parts);
   study.whole.assign(study.points.size(), {});
   for (std::size_t point = 0; point < study.points.size(); ++point) {
     std::vector<double>& sums = study.whole[point];

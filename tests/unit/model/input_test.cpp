@@ -55,6 +55,12 @@ TEST(Csv, TakesAnAmbiguousNumberAsTheOthersShow) {
   EXPECT_EQ(read("n;p;seconds\n1.000;1;1.250\n2.000;1;2,5\n").points[0][0], 1000);
 }
 
+TEST(Csv, WarnsOfARegionThatLacksAPoint) {
+  const std::string text = "n,p,region,seconds\n1,4,a,1\n1,4,b,1\n2,4,b,2\n";
+  EXPECT_TRUE(read(text).warnings.at(0).text.starts_with("The region a at n=2, p=4 has no"));
+  EXPECT_TRUE(read(text + "2,4,a,8\n").warnings.empty());
+}
+
 TEST(Input, NamesTheLineAndTheCauseOfAFault) {
   const std::string start = "PARAMETER p\nPOINTS 1 2\nREGION a\n";
   for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
