@@ -44,7 +44,7 @@ const machine::Curve* message_curve(const machine::Machine& machine) {
   const machine::Network& network = machine.network;
   for (const machine::Curve* curve :
        {&network.pingpong, &network.ring_natural, &network.ring_random}) {
-    if (!curve->empty()) return curve;
+    if (curve->shows_bandwidth()) return curve;
   }
   return nullptr;
 }
@@ -70,7 +70,8 @@ void price_on_machine(Model& model, const Request& request) {
   const machine::Curve* curve = message_curve(*request.machine);
   if (curve == nullptr) {
     model.notes.emplace_back(
-        "The machine file has no times of messages. Probe with two ranks or more.");
+        "The machine file has no times of messages of 32 KiB or more. Probe with all tests, on two "
+        "ranks or more.");
     return;
   }
   const double per_byte = 1 / curve->bandwidth().median;

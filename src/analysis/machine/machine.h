@@ -33,6 +33,8 @@ struct Curve {
   std::vector<Point> points;  ///< by rising size
 
   bool empty() const { return points.empty(); }
+  /// Messages under 32 KiB tell nothing of it.
+  bool shows_bandwidth() const { return !empty() && points.back().bytes >= 32 << 10; }
   // These need a point.
   const Figure& latency() const { return points.front().time; }
   /// At the largest size.

@@ -8,9 +8,6 @@ namespace {
 /// About where MPI libraries have it.
 constexpr std::uint64_t kUsualEagerLimit = 32 << 10;
 
-/// Smaller messages tell nothing of the bandwidth.
-constexpr std::uint64_t kLeastLargestSize = 32 << 10;
-
 double share_of_others(Rank members) {
   return (members - 1.0) / members;
 }
@@ -22,7 +19,7 @@ const Network& link_for(const Machine& machine, bool same_host) {
     if (curve->empty())
       throw Error(
           "the machine file has no ping-pong times. Probe with all tests, on 2 or more ranks");
-    if (curve->points.back().bytes < kLeastLargestSize)
+    if (!curve->shows_bandwidth())
       throw Error("the machine file has no times of messages of 32 KiB or more");
   }
   return machine.link(same_host);

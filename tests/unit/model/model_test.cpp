@@ -210,6 +210,8 @@ TEST(Runs, ShowTheirOwnAmountsAndPrices) {
   EXPECT_NEAR(*model.terms->per_message, 20e-6, 1e-6);
   EXPECT_NEAR(*model.terms->per_byte, 1e-9, 5e-11);
   EXPECT_NEAR(*model.on_machine->measured.back()[2], 1.28, 1e-9);
+  machine.network.pingpong.points.pop_back();
+  EXPECT_FALSE(model_of_runs({8}, 200, {.machine = &machine}).on_machine);
 }
 
 TEST(Runs, WithoutWaitsDoNotPassAllOfMpiForLatency) {
