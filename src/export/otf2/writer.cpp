@@ -53,10 +53,10 @@ OTF2_FlushType always_flush(void* /*data*/, OTF2_FileType /*type*/, OTF2_Locatio
 
 using Archive = std::unique_ptr<OTF2_Archive, OTF2_ErrorCode (*)(OTF2_Archive*)>;
 
+/// `ranks` is the length of the longest list among the definitions that this handle writes.
 Archive create_archive(const Path& anchor, std::size_t ranks) {
   static constexpr OTF2_FlushCallbacks kFlush{always_flush, nullptr};
   static constexpr OTF2_MemoryCallbacks kMemory{allocate_chunk, free_chunk};
-  // The largest definition is the list of all ranks.
   const auto definition_chunk =
       std::clamp<std::uint64_t>(10 * ranks, OTF2_CHUNK_SIZE_MIN, OTF2_CHUNK_SIZE_MAX);
   foreign::silence_otf2();
@@ -129,11 +129,15 @@ std::vector<std::pair<OTF2_LocationRef, const Thread*>> list_locations(const Sel
 void write(const Selection& selection, const Path& anchor, Progress& progress) {
   const EventContext context(selection);
   const auto locations = list_locations(selection);
-  Archive archive = create_archive(anchor, selection.ranks().size());
+  // Only the last handle lists all ranks. libotf2 clears a chunk of that size for each location.
+  const auto listed_from = [&](std::size_t first) {
+    return first + foreign::kLocationsPerHandle < locations.size() ? 0 : selection.ranks().size();
+  };
+  Archive archive = create_archive(anchor, listed_from(0));
   std::vector<std::uint64_t> events(locations.size());
   std::atomic<std::size_t> done = 0;
   for (std::size_t first = 0; first < locations.size(); first += foreign::kLocationsPerHandle) {
-    if (first != 0) archive = reopen_archive(std::move(archive), anchor, selection.ranks().size());
+    if (first != 0) archive = reopen_archive(std::move(archive), anchor, listed_from(first));
     const std::size_t count = std::min(foreign::kLocationsPerHandle, locations.size() - first);
     parallel_for(count, [&](std::size_t index) {
       const auto [location, thread] = locations[first + index];
