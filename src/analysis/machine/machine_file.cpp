@@ -32,6 +32,12 @@ Json json_of(const std::string& text) {
   return text.empty() ? Json() : Json(text);
 }
 
+/// For an amount that is 0 only if it is unknown.
+template <class Number>
+Json nonzero(Number amount) {
+  return amount == 0 ? Json() : Json(amount);
+}
+
 Json json_of(const Pace& pace) {
   return {{"alone", json_of(pace.alone)}, {"all", json_of(pace.all)}};
 }
@@ -151,7 +157,9 @@ std::string machine_json(const Machine& machine) {
             {"mpi", json_of(machine.mpi)},
             {"date", json_of(machine.date)},
             {"hosts", machine.hosts},
-            {"timer", {{"resolution_s", machine.timer_resolution}, {"cost_s", machine.timer_cost}}},
+            {"timer",
+             {{"resolution_s", nonzero(machine.timer_resolution)},
+              {"cost_s", nonzero(machine.timer_cost)}}},
             {"warnings", machine.warnings}};
   json.update(json_of(machine.network));
   json["ranks"] = machine.ranks;
@@ -164,8 +172,8 @@ std::string machine_json(const Machine& machine) {
   Json& memory = json["memory"];
   for (const MemoryLevel& level : machine.memory) {
     memory.push_back({{"name", level.name},
-                      {"bytes", level.bytes == 0 ? Json() : Json(level.bytes)},
-                      {"working_set", level.working_set},
+                      {"bytes", nonzero(level.bytes)},
+                      {"working_set", nonzero(level.working_set)},
                       {"bandwidth", json_of(level.bandwidth)},
                       {"latency_s", json_of(level.latency)}});
   }

@@ -231,6 +231,10 @@ TEST(MachineFile, ReadsWhatItWrote) {
   }
 }
 
+TEST(MachineFile, HasNullForATimerThatWasNotMeasured) {
+  EXPECT_NE(machine_json(slow_machine()).find("\"resolution_s\": null"), std::string::npos);
+}
+
 TEST(MachineFile, NamesTheFault) {
   const auto fault = [](const std::string& text) -> std::string {
     try {
