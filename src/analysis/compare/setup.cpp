@@ -30,6 +30,25 @@ bool same_point(const Setting& one, const Setting& other) {
          one.parameters == other.parameters;
 }
 
+/// The ends of a series are judged against each other. In a grid with gaps they may be of two
+/// problems, which would pass for weak scaling.
+void put_one_problem_at_the_ends(Series& series) {
+  const Setting& first = series.front()->setting();
+  const Setting& last = series.back()->setting();
+  if (first.threads == last.threads || first.parameters == last.parameters) return;
+  const auto find = [&](const Setting& layout, const Setting& problem) {
+    return std::ranges::find_if(series, [&](const Setup* setup) {
+      return setup->setting().threads == layout.threads &&
+             setup->setting().parameters == problem.parameters;
+    });
+  };
+  if (const auto base = find(first, last); base != series.end()) {
+    std::swap(*base, series.front());
+  } else if (const auto scaled = find(last, first); scaled != series.end()) {
+    std::swap(*scaled, series.back());
+  }
+}
+
 }  // namespace
 
 std::vector<const RunDigest*> Setup::central_runs() const {
@@ -89,7 +108,9 @@ std::vector<Series> split_series(const std::vector<std::vector<Setup>>& named) {
   }
   const bool is_grid =
       std::ranges::all_of(by_problem, [](const Series& series) { return series.size() > 1; });
-  return is_grid ? by_problem : std::vector<Series>{all};
+  if (is_grid) return by_problem;
+  if (named.size() == 1) put_one_problem_at_the_ends(all);
+  return {all};
 }
 
 std::string layout_text(const Setting& setting) {

@@ -204,6 +204,23 @@ TEST(Compare, ALargerProblemIsNoLossAndItsRunsWarnOnce) {
     EXPECT_FALSE(factors.contains(key)) << key;
 }
 
+TEST(Compare, AGridWithAGapIsJudgedOnOneSize) {
+  const auto point = [](Rank ranks, const char* size) {
+    RunDigest digest;
+    digest.setting = {
+        .ranks = ranks, .threads = static_cast<std::size_t>(ranks), .parameters = {{"n", size}}};
+    return compare::Setup{size, {digest}};
+  };
+  for (const compare::Setup& between : {point(1, "400"), point(2, "100")}) {
+    const std::vector<std::vector<compare::Setup>> named{
+        {point(1, "100"), between, point(2, "400")}};
+    const Series series = split_series(named).at(0);
+    EXPECT_EQ(series.front()->path, between.path);
+    EXPECT_EQ(series.back()->path, between.path);
+    EXPECT_LT(series.front()->setting().threads, series.back()->setting().threads);
+  }
+}
+
 TEST(Compare, APartialRunGetsNoSpeedUp) {
   const Program program = [](test::Simulation& job) { phase(job, 10, 100); };
   RunDigest cut = digest_of(2, program);
