@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "analysis/machine/comparison.h"
 #include "store/words.h"
 
 namespace parallax::machine {

@@ -76,15 +76,6 @@ class Comparer {
 
 }  // namespace
 
-std::vector<Scope> scopes_of(const Machine& machine) {
-  if (!machine.within_host)
-    return {{machine.hosts == 1 ? "within a host" : "between hosts", &machine.network}};
-  std::vector<Scope> scopes{{"within a host", &*machine.within_host}};
-  if (machine.between_hosts) scopes.push_back({"between hosts", &*machine.between_hosts});
-  scopes.push_back({"on all hosts", &machine.network, !machine.between_hosts});
-  return scopes;
-}
-
 MachineComparison compare_machines(const Machine& first, const Machine& second) {
   Comparer comparer;
   comparer.add(scopes_of(first), scopes_of(second));

@@ -7,19 +7,6 @@ namespace parallax::machine {
 
 enum class Unit { seconds, bytes_per_second, flops, per_second };
 
-/// A Machine's networks. With one host there is only "within a host".
-struct Scope {
-  std::string name;
-  const Network* network = nullptr;
-  bool has_own_pair = true;  ///< if not, its figures of two ranks repeat another scope's
-};
-std::vector<Scope> scopes_of(const Machine& machine);
-
-/// Whether bytes over time is a bandwidth. For the overheads it is not.
-inline bool moves_data(const NamedCurve& named) {
-  return named.curve != &Network::send_overhead && named.curve != &Network::receive_overhead;
-}
-
 struct Difference {
   enum class Verdict { same, better, worse };
   std::string group, name;

@@ -45,4 +45,13 @@ std::optional<double> Pace::busy() const {
   return std::nullopt;
 }
 
+std::vector<Scope> scopes_of(const Machine& machine) {
+  if (!machine.within_host)
+    return {{machine.hosts == 1 ? "within a host" : "between hosts", &machine.network}};
+  std::vector<Scope> scopes{{"within a host", &*machine.within_host}};
+  if (machine.between_hosts) scopes.push_back({"between hosts", &*machine.between_hosts});
+  scopes.push_back({"on all hosts", &machine.network, !machine.between_hosts});
+  return scopes;
+}
+
 }  // namespace parallax::machine
