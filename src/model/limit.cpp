@@ -207,14 +207,13 @@ Verdict limit_from_timings(const Model& model, const TimedTerms& timed) {
   return too_steep ? verdict : judge_against_one_process(model).value_or(verdict);
 }
 
-Verdict limit_from_runs(Model& model) {
+void judge_runs(Model& model) {
   model.verdict = judge_facts(model);
   if (model.halving && model.halving->verdict.limit == Limit::memory) {
     check_against_paging(model, *model.halving);
   } else if (model.halving && model.halving->verdict.limit) {
     check_against_terms(model, *model.halving);
   }
-  return model.verdict;
 }
 
 }  // namespace parallax::model

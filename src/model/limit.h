@@ -8,8 +8,8 @@ namespace parallax::model {
 /// The model needs its study, sample and halving.
 Verdict limit_from_timings(const Model& model, const TimedTerms& timed);
 
-/// The model also needs its terms, if the runs show them. Adds to the halving what the runs say
-/// about it.
-Verdict limit_from_runs(Model& model);
+/// The model also needs its terms, if the runs show them. Sets the verdict, and adds to the halving
+/// what the runs say about it.
+void judge_runs(Model& model);
 
 }  // namespace parallax::model

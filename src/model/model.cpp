@@ -108,7 +108,7 @@ class Modeller {
     if (!study_.facts.empty()) {
       if (study_.facts[study_.largest()].tells_transfer)
         model_.terms = price_by_runs(study_, *model_.amounts);
-      model_.verdict = limit_from_runs(model_);
+      judge_runs(model_);
     } else if (timed_) {
       model_.verdict = limit_from_timings(model_, *timed_);
       if (timed_terms_tell()) model_.terms = timed_->terms();
