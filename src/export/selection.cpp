@@ -5,14 +5,14 @@
 #include <charconv>
 #include <numeric>
 
+#include "store/typed_text.h"
 #include "store/words.h"
 
 namespace parallax::exporting {
 namespace {
 
 std::optional<Rank> parse_rank(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(' ')));
-  text = text.substr(0, text.find_last_not_of(' ') + 1);
+  text = trimmed(text);
   Rank rank = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), rank);
   return error == std::errc() && end == text.end() ? std::optional(rank) : std::nullopt;
