@@ -37,8 +37,9 @@ class ReportCommand : public Command {
   }
 
   int run() override {
-    if (alone_) return reported([this] { report(nullptr); });
-    return with_workers(path_, [this](Crew* crew) { report(crew); });
+    if (!alone_) return with_workers(path_, [this](Crew* crew) { report(crew); });
+    report(nullptr);
+    return 0;
   }
 
  private:

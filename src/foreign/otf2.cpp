@@ -85,13 +85,4 @@ std::optional<std::pair<Activity, Construct>> region_kind(std::string_view descr
   return std::nullopt;
 }
 
-SendMode send_mode(std::string_view function) {
-  const auto is = [function](std::string_view blocking, std::string_view immediate) {
-    return function.starts_with(blocking) || function.starts_with(immediate);
-  };
-  if (is("MPI_Ssend", "MPI_Issend")) return SendMode::synchronous;
-  if (is("MPI_Bsend", "MPI_Ibsend")) return SendMode::buffered;
-  return is("MPI_Rsend", "MPI_Irsend") ? SendMode::ready : SendMode::standard;
-}
-
 }  // namespace parallax::foreign

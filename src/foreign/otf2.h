@@ -33,9 +33,6 @@ struct Collective {
 /// Who needs whose data in `operation`.
 Pattern collective_pattern(OTF2_CollectiveOp operation);
 
-/// The mode that a function such as MPI_Issend sends in.
-SendMode send_mode(std::string_view function);
-
 /// The archive's creator. Only under it do the names and numbers below have their meaning.
 constexpr std::string_view kCreator = "Parallax";
 

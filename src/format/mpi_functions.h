@@ -44,6 +44,9 @@ const char* mpi_name(MpiFunction function);
 /// The role of the function called `name`, in any letter case.
 MpiRole mpi_role(std::string_view name);
 
+/// The mode that a function such as MPI_Issend sends in.
+SendMode send_mode(std::string_view function);
+
 constexpr std::optional<Pattern> collective_pattern(MpiRole role) {
   if (role < MpiRole::barrier || role > MpiRole::neighbours) return std::nullopt;
   return static_cast<Pattern>(static_cast<int>(role) - static_cast<int>(MpiRole::barrier));

@@ -4,6 +4,10 @@
 #include "store/progress.h"
 #include "store/run_writer.h"
 
+namespace parallax {
+class Crew;
+}
+
 namespace parallax::import {
 
 struct Importer {
@@ -13,8 +17,9 @@ struct Importer {
   bool (*recognises)(const Path& trace);
   /// Every file that `convert` would read, whether it exists or not. They make the cache's key.
   std::vector<Path> (*inputs)(const Path& trace);
-  /// Writes the trace's processes, threads and notes; the caller finishes the writer.
-  void (*convert)(const Path& trace, RunWriter& writer, Progress& progress);
+  /// Writes the trace's processes, threads and notes; the caller finishes the writer. A format that
+  /// has files for each rank shares them with the `crew`, if there is one.
+  void (*convert)(const Path& trace, RunWriter& writer, Progress& progress, Crew* crew);
 };
 
 const std::vector<Importer>& importers();

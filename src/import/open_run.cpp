@@ -64,11 +64,11 @@ std::optional<Run> open_entry(const Path& entry, const store::OpenOptions& optio
   return std::nullopt;
 }
 
-Path convert(const FoundTrace& trace, const WorkFolder& work) {
+Path convert(const FoundTrace& trace, const WorkFolder& work, Crew* crew) {
   Path path = work.path() / "run.plx";
   Progress progress("Reading " + trace.path.filename().string());
   RunWriter writer(path, {.source = trace.importer->name});
-  trace.importer->convert(trace.path, writer, progress);
+  trace.importer->convert(trace.path, writer, progress, crew);
   writer.finish();
   return path;
 }
@@ -88,7 +88,7 @@ Run convert_into_cache(const FoundTrace& trace, std::uint64_t key,
   const Path entry = cache.place(key, kKind);
   const WorkFolder work(cache.folder());
   const bool settled = let_inputs_settle(trace);
-  const Path converted = convert(trace, work);
+  const Path converted = convert(trace, work, options.crew);
   if (!settled || cache_key(trace) != key) return open_once(converted, options);
   std::error_code error;
   fs::permissions(converted, fs::perms::owner_read | fs::perms::owner_write, error);
@@ -104,7 +104,7 @@ Run convert_elsewhere(const FoundTrace& trace, const store::OpenOptions& options
   try {
     WorkFolder::sweep(folder);
     const WorkFolder work(folder);
-    Run run = open_once(convert(trace, work), options);
+    Run run = open_once(convert(trace, work, nullptr), options);
     run.warnings.push_back({fmt::format(
         "The next opening will be no faster: {}. Name another cache folder with --cache-dir.",
         obstacle)});

@@ -114,7 +114,7 @@ class ModelText {
         const std::optional<model::Law>& law =
             term == 1 ? model_.amounts->bytes : model_.amounts->messages;
         text = law ? fmt::format("{} {} a rank", formula(*law), term == 1 ? "bytes" : "messages")
-                   : "unknown, since no run has two ranks";
+                   : "unknown, since no run shows messages between ranks";
       }
       lines_.push_back(wrapped(text, lead));
     }

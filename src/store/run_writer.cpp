@@ -1,6 +1,7 @@
 #include "store/run_writer.h"
 
 #include "format/archive.h"
+#include "store/frame_scan.h"
 
 namespace parallax {
 
@@ -36,10 +37,29 @@ std::uint32_t RunWriter::add_process(const format::ProcessRecord& process) {
 }
 
 ThreadWriter& RunWriter::add_thread(format::ThreadRecord thread, std::uint32_t chunk_rows) {
+  const format::ThreadRecord declared = declare_thread(std::move(thread));
   const std::lock_guard lock(definitions_mutex_);
-  thread.thread = static_cast<std::uint32_t>(threads_.size());
+  return threads_.emplace_back(*this, declared, chunk_rows);
+}
+
+format::ThreadRecord RunWriter::declare_thread(format::ThreadRecord thread) {
+  const std::lock_guard lock(definitions_mutex_);
+  thread.thread = thread_count_++;
   add(format::encode(thread));
-  return threads_.emplace_back(*this, thread, chunk_rows);
+  return thread;
+}
+
+void RunWriter::take_tracks(const Path& other) {
+  const store::FrameScan scan = store::scan_frames(other, store::Depth::everything);
+  if (scan.damaged || scan.cut_short) throw Error(other.string() + " did not arrive whole");
+  const File file = File::open(other);
+  for (const auto& [frame, offset] : scan.frames) {
+    if (frame.header.type == format::FrameType::thread_state) add(frame);
+    if (!is_bulk(frame.header.type)) continue;
+    format::Frame chunk{frame.header};
+    file.read(offset + sizeof chunk.header, chunk.header.payload_size, chunk.payload);
+    add(chunk);
+  }
 }
 
 void RunWriter::describe(const format::RecordingRecord& recording) {

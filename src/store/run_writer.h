@@ -12,6 +12,8 @@ namespace parallax {
 /// All members may be called from any thread. The file appears under its name only in `finish`.
 class RunWriter {
  public:
+  static constexpr std::uint32_t kUsualChunkRows = 16384;
+
   RunWriter(const Path& path, const format::RecordingRecord& recording);
   ~RunWriter();
 
@@ -25,7 +27,11 @@ class RunWriter {
   std::uint32_t add_process(const format::ProcessRecord& process);
   /// A process's first thread is its master. `thread.thread` is filled in here.
   /// Memory is about 40 bytes for each of `chunk_rows`, for each thread and track in use.
-  ThreadWriter& add_thread(format::ThreadRecord thread, std::uint32_t chunk_rows = 16384);
+  ThreadWriter& add_thread(format::ThreadRecord thread, std::uint32_t chunk_rows = kUsualChunkRows);
+  /// The same for a thread whose ThreadWriter the caller makes, perhaps on another RunWriter.
+  format::ThreadRecord declare_thread(format::ThreadRecord thread);
+  /// Copies what ThreadWriters wrote into another RunWriter's file, which numbers everything alike.
+  void take_tracks(const Path& other);
 
   /// Replaces the description given to the constructor.
   void describe(const format::RecordingRecord& recording);
@@ -49,6 +55,7 @@ class RunWriter {
   format::RegionsRecord regions_;
   format::SitesRecord sites_;
   std::uint32_t process_count_ = 0;
+  std::uint32_t thread_count_ = 0;
   std::deque<ThreadWriter> threads_;
 };
 

@@ -54,24 +54,50 @@ def test_killed_and_imported_runs_and_the_page(mpich, parallax, launch, tmp_path
         assert (tmp_path / "together.html").read_text() == (tmp_path / "alone.html").read_text()
 
 
-def test_more_workers_each_read_and_hold_less(mpich, parallax, launch, build_dir, tmp_path):
-    subprocess.run([build_dir / "bench/diagnosis_run", tmp_path / "run.plx", "1024", "4000000"])
-    size = (tmp_path / "run.plx").stat().st_size
+@pytest.fixture
+def metered(mpich, parallax, launch, tmp_path):
+    """The workers' sorted peaks of memory, the most bytes that one read, and the report."""
 
-    def meters(workers):
-        words = [sys.executable, "-c", METER, parallax.program, "report", "run.plx"]
-        assert launch(mpich.run(workers, *words)).returncode == 0
+    def meters(workers, *arguments):
+        words = [sys.executable, "-c", METER, parallax.program, "report", *arguments]
+        result = launch(mpich.run(workers, *words))
+        assert result.returncode == 0, result.stderr
         files = list(tmp_path.glob("*.meter"))
         readings = [json.loads(file.read_text()) for file in files]
         for file in files:
             file.unlink()
         assert len(readings) == workers
-        return sorted(each["peak"] for each in readings), max(each["read"] for each in readings)
+        peaks = sorted(each["peak"] for each in readings)
+        return peaks, max(each["read"] for each in readings), result.stdout
 
-    (one, read_by_one), (two, _), (five, read_by_five) = meters(1), meters(2), meters(5)
+    return meters
+
+
+def test_more_workers_each_read_and_hold_less(metered, build_dir, tmp_path):
+    subprocess.run([build_dir / "bench/diagnosis_run", tmp_path / "run.plx", "1024", "4000000"])
+    size = (tmp_path / "run.plx").stat().st_size
+    one, read_by_one, _ = metered(1, "run.plx")
+    two, _, _ = metered(2, "run.plx")
+    five, read_by_five, _ = metered(5, "run.plx")
     assert one[-1] > two[-1] > five[-1]
     assert two[0] > five[-2]
     assert read_by_one > size and read_by_five < read_by_one / 2
+
+
+def test_workers_share_the_files_of_an_otf2_archive(metered, mpich, parallax, launch, build_dir):
+    archive = parallax.folder / "archive"
+    subprocess.run([build_dir / "bench/otf2_trace", archive, "8", "400000", "halo"], check=True)
+    size = sum(file.stat().st_size for file in archive.rglob("*.evt"))
+    _, read_by_one, alone = metered(1, "archive", "--json", "--cache-dir", "first")
+    _, read_by_four, together = metered(4, "archive", "--json", "--cache-dir", "second")
+    assert together == alone
+    assert read_by_one > size and read_by_four < read_by_one / 2
+
+    (damaged,) = archive.rglob("5.evt")
+    damaged.write_bytes(damaged.read_bytes()[:1000])
+    result = launch(mpich.run(3, parallax.program, "report", "archive"))
+    assert result.returncode == 1
+    assert "worker 2 of 3 " in result.stderr and "5.evt is damaged" in result.stderr
 
 
 def test_a_failing_worker_ends_the_job(mpi, parallax, launch, tmp_path):

@@ -289,7 +289,7 @@ class EventWriter {
 EventContext::EventContext(const Selection& of) : selection(of), inventory(of), loose_ends(of) {
   for (const Region& region : selection.run().regions) {
     operations.push_back(operation_of(region));
-    modes.push_back(foreign::send_mode(region.name));
+    modes.push_back(send_mode(region.name));
   }
 }
 

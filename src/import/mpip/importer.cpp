@@ -229,7 +229,7 @@ std::vector<Path> inputs(const Path& trace) {
   return {trace};
 }
 
-void convert(const Path& trace, RunWriter& writer, Progress& progress) {
+void convert(const Path& trace, RunWriter& writer, Progress& progress, Crew* /*crew*/) {
   Converter(read_report_file(trace, progress), writer).convert();
 }
 

@@ -159,16 +159,7 @@ void Archive::read_definitions(const OTF2_GlobalDefReaderCallbacks* callbacks,
   });
 }
 
-bool Archive::has_events(OTF2_LocationRef location) const {
-  return exists(file_of(location));
-}
-
 void Archive::select(const std::vector<OTF2_LocationRef>& locations) {
-  // Without them Score-P's events would name the wrong regions. Some writers make none at all.
-  needs_local_definitions_ = creator_.starts_with("Score-P") ||
-                             std::ranges::any_of(locations, [this](OTF2_LocationRef location) {
-                               return exists(file_of(location, ".def"));
-                             });
   blame(definitions_file(), [&] {
     for (std::size_t index = 0; index < locations.size(); ++index) {
       if (index % foreign::kLocationsPerHandle == 0) location_readers_.push_back(open_reader());
@@ -195,10 +186,10 @@ std::uint64_t Archive::count_events(OTF2_LocationRef location) const {
   return count;
 }
 
-std::uint64_t Archive::prepare(OTF2_LocationRef location) {
+std::uint64_t Archive::prepare(OTF2_LocationRef location, bool with_definitions) {
   const std::uint64_t count = count_events(location);
   const Path path = file_of(location, ".def");
-  if (!needs_local_definitions_ || (count == 0 && !exists(path))) return count;
+  if (!with_definitions || (count == 0 && !exists(path))) return count;
   const std::uint64_t limit = open_whole(path).size();
   blame(path, [&] {
     OTF2_Reader* reader = reader_of_.at(location);

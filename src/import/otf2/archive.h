@@ -51,12 +51,11 @@ class Archive {
 
   void read_definitions(const OTF2_GlobalDefReaderCallbacks* callbacks, CallbackTarget& target);
 
-  /// Whether the location has a file of events.
-  bool has_events(OTF2_LocationRef location) const;
   /// Call it once, before any of the following.
   void select(const std::vector<OTF2_LocationRef>& locations);
-  /// Loads the location's clock corrections and its own numbering. Returns its number of events.
-  std::uint64_t prepare(OTF2_LocationRef location);
+  /// Returns the location's number of events. Its definitions are its clock corrections and its own
+  /// numbering.
+  std::uint64_t prepare(OTF2_LocationRef location, bool with_definitions);
   /// `advance` is told of every batch of events that has been read.
   void read_events(OTF2_LocationRef location, const OTF2_EvtReaderCallbacks* callbacks,
                    CallbackTarget& target, const std::function<void(std::uint64_t)>& advance);
@@ -77,7 +76,6 @@ class Archive {
   std::unordered_map<OTF2_LocationRef, OTF2_Reader*> reader_of_;
   std::string creator_;
   std::uint64_t event_chunk_size_ = 0;
-  bool needs_local_definitions_ = false;
 };
 
 }  // namespace parallax::import::otf2

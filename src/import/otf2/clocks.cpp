@@ -7,14 +7,10 @@
 namespace parallax::import::otf2 {
 namespace {
 
-/// Reads a location up to its first event, or up to the end of a number of meetings: collectives
-/// that all ranks leave at about the same moment.
-struct FirstLook : CallbackTarget {
+/// Reads a location up to its first event, or up to the end of a number of meetings.
+struct FirstLook : CallbackTarget, Look {
   const Definitions* definitions = nullptr;
   std::size_t wanted_meetings = 0;
-  std::uint64_t events = 0;
-  std::optional<std::uint64_t> first;
-  std::vector<std::uint64_t> meetings;
   std::uint64_t now = 0;
   bool in_collective = false;
 
@@ -52,41 +48,19 @@ EventCallbacks<FirstLook> first_look_callbacks() {
   return callbacks;
 }
 
-using Looks = std::vector<std::vector<FirstLook>>;
+bool needs_aligning(const Definitions& definitions) {
+  return definitions.dialect == Dialect::eztrace && definitions.mpi_ranks > 1;
+}
 
-Looks look_at_locations(Archive& archive, const Definitions& definitions, bool with_meetings) {
-  constexpr std::size_t kMeetings = 31;
-  std::vector<OTF2_LocationRef> refs;
-  std::vector<FirstLook*> targets;
-  Looks looks(definitions.processes.size());
-  for (std::size_t rank = 0; rank < looks.size(); ++rank) {
-    const std::vector<Location>& locations = definitions.processes[rank].locations;
-    looks[rank].resize(locations.size());
-    if (with_meetings) looks[rank].front().wanted_meetings = kMeetings;
-    for (std::size_t thread = 0; thread < locations.size(); ++thread) {
-      const Location& location = locations[thread];
-      if (location.claimed_events == 0 && !archive.has_events(location.ref)) continue;
-      refs.push_back(location.ref);
-      targets.push_back(&looks[rank][thread]);
-    }
-  }
-  archive.select(refs);
-  const EventCallbacks<FirstLook> callbacks = first_look_callbacks();
-  parallel_for(refs.size(), [&](std::size_t index) {
-    FirstLook& look = *targets[index];
-    look.definitions = &definitions;
-    look.events = archive.prepare(refs[index]);
-    if (look.events == 0 || definitions.dialect == Dialect::parallax) return;
-    archive.read_events(refs[index], callbacks.table(), look, [](std::uint64_t) {});
-  });
-  return looks;
+bool is_written(const Archive& archive, const Location& location) {
+  return location.claimed_events != 0 || exists(archive.file_of(location.ref));
 }
 
 /// By how many ticks each rank's clock is ahead of rank 0's. Nothing if some rank meets no other.
 std::optional<std::vector<std::int64_t>> find_leads(const Looks& looks) {
   const std::vector<std::uint64_t>& reference = looks.front().front().meetings;
   std::vector<std::int64_t> leads;
-  for (const std::vector<FirstLook>& process : looks) {
+  for (const std::vector<Look>& process : looks) {
     const std::vector<std::uint64_t>& own = process.front().meetings;
     std::vector<std::int64_t> samples;
     for (std::size_t index = 0; index < std::min(own.size(), reference.size()); ++index) {
@@ -103,7 +77,7 @@ std::optional<std::vector<std::int64_t>> find_leads(const Looks& looks) {
 std::vector<__int128> find_origins(const Looks& looks, const std::vector<std::int64_t>& leads) {
   std::optional<__int128> start;
   for (std::size_t rank = 0; rank < looks.size(); ++rank) {
-    for (const FirstLook& look : looks[rank]) {
+    for (const Look& look : looks[rank]) {
       if (!look.first) continue;
       const __int128 first = __int128{*look.first} - leads[rank];
       start = std::min(start.value_or(first), first);
@@ -138,11 +112,55 @@ Clock::Clock(std::uint64_t ticks_per_second, std::uint64_t origin, Nanos start)
                                            ticks_per_second)),
       start_(start) {}
 
-std::vector<std::vector<LocationStart>> start_locations(Archive& archive,
+bool has_local_definitions(const Archive& archive, const Definitions& definitions) {
+  // Without them Score-P's events would name the wrong regions. Some writers make none at all.
+  const auto has_them = [&archive](const Location& location) {
+    return is_written(archive, location) && exists(archive.file_of(location.ref, ".def"));
+  };
+  return archive.creator().starts_with("Score-P") ||
+         std::ranges::any_of(definitions.processes, [&](const ProcessInfo& process) {
+           return std::ranges::any_of(process.locations, has_them);
+         });
+}
+
+Looks look_at_locations(Archive& archive, const Definitions& definitions,
+                        const std::vector<Rank>& ranks, bool with_local_definitions) {
+  constexpr std::size_t kMeetings = 31;
+  struct Target {
+    Look* look;
+    std::size_t wanted_meetings;
+  };
+  std::vector<OTF2_LocationRef> refs;
+  std::vector<Target> targets;
+  Looks looks;
+  for (const Rank rank : ranks) {
+    const std::vector<Location>& locations = definitions.processes[rank].locations;
+    std::vector<Look>& own = looks.emplace_back(locations.size());
+    for (std::size_t thread = 0; thread < locations.size(); ++thread) {
+      if (!is_written(archive, locations[thread])) continue;
+      refs.push_back(locations[thread].ref);
+      targets.push_back({&own[thread], thread == 0 && needs_aligning(definitions) ? kMeetings : 0});
+    }
+  }
+  archive.select(refs);
+  const EventCallbacks<FirstLook> callbacks = first_look_callbacks();
+  parallel_for(refs.size(), [&](std::size_t index) {
+    FirstLook look;
+    look.definitions = &definitions;
+    look.wanted_meetings = targets[index].wanted_meetings;
+    look.events = archive.prepare(refs[index], with_local_definitions);
+    if (look.events != 0 && definitions.dialect != Dialect::parallax) {
+      archive.read_events(refs[index], callbacks.table(), look, [](std::uint64_t) {});
+    }
+    *targets[index].look = {look.events, look.first, std::move(look.meetings)};
+  });
+  return looks;
+}
+
+std::vector<std::vector<LocationStart>> start_locations(const Archive& archive,
                                                         const Definitions& definitions,
-                                                        RunWriter& writer) {
-  const bool must_align = definitions.dialect == Dialect::eztrace && definitions.mpi_ranks > 1;
-  const Looks looks = look_at_locations(archive, definitions, must_align);
+                                                        const Looks& looks, RunWriter& writer) {
+  const bool must_align = needs_aligning(definitions);
   const auto leads = must_align ? find_leads(looks) : std::nullopt;
   const std::vector<__int128> origins =
       find_origins(looks, leads.value_or(std::vector<std::int64_t>(looks.size())));
@@ -152,7 +170,7 @@ std::vector<std::vector<LocationStart>> start_locations(Archive& archive,
   OTF2_LocationRef current = 0;
   try {
     for (std::size_t rank = 0; rank < looks.size(); ++rank) {
-      for (const FirstLook& look : looks[rank]) {
+      for (const Look& look : looks[rank]) {
         const Location& location = definitions.processes[rank].locations[starts[rank].size()];
         current = location.ref;
         const __int128 origin = origins[rank];

@@ -33,10 +33,24 @@ struct LocationStart {
   Clock clock;
 };
 
-/// Prepares every location of `archive` for reading. The result is laid out as
-/// Definitions::processes. The run's time starts with its first event.
-std::vector<std::vector<LocationStart>> start_locations(Archive& archive,
+struct Look {
+  std::uint64_t events = 0;
+  std::optional<std::uint64_t> first;   ///< in ticks
+  std::vector<std::uint64_t> meetings;  ///< the ends of collectives that all ranks leave together
+};
+/// By process, and then by location.
+using Looks = std::vector<std::vector<Look>>;
+
+/// Whether its locations have clock corrections and numberings of their own.
+bool has_local_definitions(const Archive& archive, const Definitions& definitions);
+
+/// Prepares the locations of `ranks` for reading.
+Looks look_at_locations(Archive& archive, const Definitions& definitions,
+                        const std::vector<Rank>& ranks, bool with_local_definitions);
+
+/// From the looks at all processes, and laid out alike. The run's time starts with its first event.
+std::vector<std::vector<LocationStart>> start_locations(const Archive& archive,
                                                         const Definitions& definitions,
-                                                        RunWriter& writer);
+                                                        const Looks& looks, RunWriter& writer);
 
 }  // namespace parallax::import::otf2

@@ -166,7 +166,7 @@ void define_regions(const RawDefinitions& raw, RunWriter& writer, Definitions& d
     if (info.activity == Activity::mpi) {
       if (foreign_names) definition.name = standard_mpi_name(definition.name);
       info.role = mpi_role(definition.name);
-      info.mode = foreign::send_mode(definition.name);
+      info.mode = send_mode(definition.name);
       info.is_poll = info.role == MpiRole::probe && definition.name.starts_with("MPI_I");
       info.frees_request = definition.name == "MPI_Request_free";
     } else if (foreign_names && definition.name.starts_with("_Z")) {

@@ -52,7 +52,7 @@ void RowQueue::write(const Row& row, std::span<const Part> parts) {
     case Form::polls:
       return writer_.polls(row.region, row.site, row.span, row.polls, row.inside, parts);
     case Form::enter:
-      return writer_.enter(row.region, row.site, row.span.begin);
+      return writer_.enter(row.region, row.site, row.span.begin, parts);
     case Form::leave:
       return writer_.leave(row.span.begin);
   }

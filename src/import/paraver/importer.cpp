@@ -152,7 +152,7 @@ void note_what_is_lacking(const Trace& trace, RunWriter& writer) {
                .devices = (flags & kLacksDevices) != 0});
 }
 
-void convert(const Path& path, RunWriter& writer, Progress& progress) {
+void convert(const Path& path, RunWriter& writer, Progress& progress, Crew* /*crew*/) {
   TextSource source(path);
   Tally tally;
   const Header header = read_header(source, tally);

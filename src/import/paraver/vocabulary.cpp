@@ -90,10 +90,7 @@ MpiCall Vocabulary::describe_call(std::uint64_t type, std::uint64_t value) {
   const bool waits = role == MpiRole::wait || role == MpiRole::test;
   return {.region = writer_.region({name, Activity::mpi}),
           .role = role,
-          .mode = has("Ssend") || has("ssend")   ? SendMode::synchronous
-                  : has("Bsend") || has("bsend") ? SendMode::buffered
-                  : has("Rsend") || has("rsend") ? SendMode::ready
-                                                 : SendMode::standard,
+          .mode = send_mode(name),
           .sends = role == MpiRole::send || exchanges ||
                    (role == MpiRole::post && (has("send") || has("Start"))),
           .posts = role == MpiRole::post && (has("recv") || has("Start")),

@@ -259,7 +259,7 @@ std::vector<Path> inputs(const Path& trace) {
   return files;
 }
 
-void convert(const Path& trace, RunWriter& writer, Progress& progress) {
+void convert(const Path& trace, RunWriter& writer, Progress& progress, Crew* /*crew*/) {
   Converter(trace, writer, progress).convert();
 }
 

@@ -55,7 +55,7 @@ void exercise_importer(std::string_view format, const Path& trace) {
     if (!importer->recognises(trace)) return;
     Progress progress("");
     RunWriter writer(converted, {.source = importer->name});
-    importer->convert(trace, writer, progress);
+    importer->convert(trace, writer, progress, nullptr);
     writer.finish();
   } catch (const Error&) {
     return;

@@ -129,6 +129,18 @@ TEST_P(RoundTrip, KeepsHolesUnfinishedCallsAndWarnings) {
   EXPECT_EQ(copy.processes[0].cpus, run.processes[0].cpus);
 }
 
+TEST_P(RoundTrip, KeepsTheTeamOfAParallelRegion) {
+  RunBuilder builder(1);
+  const Part team{.kind = PartKind::team, .tag = 2, .comm = 7};
+  const RegionId region =
+      builder.writer().region({"parallel", Activity::openmp, "", 0, Construct::parallel});
+  builder.thread(0).enter(region, kUnknownSite, 100, {&team, 1});
+  builder.thread(0).leave(200);
+  const parallax::Run run = builder.finish(1000);
+  const Exported file = exported({run, run.span});
+  EXPECT_EQ(transcript(file.open(), is_exact()), transcript(run, is_exact()));
+}
+
 INSTANTIATE_TEST_SUITE_P(Formats, RoundTrip, testing::Values("otf2", "parallax"),
                          [](const auto& format) { return format.param; });
 
