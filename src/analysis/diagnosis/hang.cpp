@@ -14,10 +14,26 @@ namespace {
 using match::Blocked;
 using match::Edge;
 using match::Need;
+using match::SharedRanks;
 
 /// A send or a collective may return without its partner. After this long it evidently does not.
 constexpr Nanos kPlainlyStuck = 100'000'000;
 constexpr std::size_t kMaxNamed = 6;
+/// Of the ranks that each one waits for. In a collective, half a job can wait for the other half.
+constexpr std::size_t kMaxListed = 64;
+
+using CallsByRank = std::map<Rank, std::vector<const Blocked*>>;
+
+/// The lists of ranks that are waited for. Each is gone through once, however many share it.
+struct Awaited {
+  struct List {
+    std::size_t hopeless = 0;  ///< how many of its ranks are stuck, or have finished
+    std::vector<Rank> waiters;
+  };
+  std::map<SharedRanks, List> lists;
+  std::map<Rank, std::vector<List*>> lists_with;  ///< by a stuck rank that may yet be freed
+  std::vector<Rank> waiters_for_any;
+};
 
 class HangReader {
  public:
@@ -33,7 +49,7 @@ class HangReader {
   Hang explain() const {
     Hang hang;
     for (const auto& [rank, call] : call_of_)
-      hang.waiters.push_back({rank, place_of(*call), partners(*call)});
+      hang.waiters.push_back({rank, place_of(*call), partners(*call, kMaxListed)});
     const std::set<Rank> stuck = stuck_for_good();
     if (!stuck.empty()) {
       hang.deadlock = deadlock(stuck, hang.cycle);
@@ -43,9 +59,17 @@ class HangReader {
     std::vector<Rank> ranks;
     ranks.reserve(hang.waiters.size());
     for (const Waiter& waiter : hang.waiters) ranks.push_back(waiter.rank);
+    std::map<SharedRanks, bool> known;
+    const auto names_free_rank = [&](const Need& need) {
+      const auto [answer, is_new] = known.try_emplace(need.ranks);
+      if (is_new) {
+        answer->second =
+            std::ranges::any_of(*need.ranks, [&](Rank other) { return !call_of_.contains(other); });
+      }
+      return answer->second;
+    };
     std::stable_partition(ranks.begin(), ranks.end(), [&](Rank rank) {
-      return std::ranges::any_of(partners(*call_of_.at(rank)),
-                                 [&](Rank other) { return !call_of_.contains(other); });
+      return std::ranges::any_of(call_of_.at(rank)->needs, names_free_rank);
     });
     if (!ranks.empty()) hang.text = at_the_end() + waits_text(ranks) + ".";
     return hang;
@@ -66,26 +90,33 @@ class HangReader {
     return name_of(call) == "MPI_Waitany" || name_of(call) == "MPI_Waitsome";
   }
 
-  static std::vector<Rank> partners(const Blocked& call) {
-    std::set<Rank> ranks;
-    for (const Need& need : call.needs) ranks.insert(need.ranks.begin(), need.ranks.end());
-    return {ranks.begin(), ranks.end()};
+  /// The `most` lowest.
+  static std::vector<Rank> partners(const Blocked& call, std::size_t most = ~std::size_t{0}) {
+    std::vector<Rank> ranks;
+    for (const Need& need : call.needs) {
+      const std::span lowest = std::span(*need.ranks).first(std::min(most, need.ranks->size()));
+      ranks.insert(ranks.end(), lowest.begin(), lowest.end());
+    }
+    std::ranges::sort(ranks);
+    ranks.erase(std::unique(ranks.begin(), ranks.end()), ranks.end());
+    ranks.resize(std::min(most, ranks.size()));
+    return ranks;
   }
 
   /// Ranks that take the same turn with different collectives wait for each other.
   void add_mismatched_collectives() {
-    std::map<std::uint32_t, std::map<MpiRole, Rank>> meetings;
+    std::map<std::uint32_t, std::map<MpiRole, SharedRanks>> meetings;
     const auto role_of = [&](const Blocked& call) {
       return run_.regions[unfinished(call).region].role;
     };
     for (const Blocked& call : calls_) {
       if (call.meeting && collective_pattern(role_of(call)))
-        meetings[*call.meeting].try_emplace(role_of(call), rank_of(call));
+        meetings[*call.meeting].try_emplace(role_of(call), match::share_ranks({rank_of(call)}));
     }
     for (Blocked& call : calls_) {
       if (!call.meeting || !collective_pattern(role_of(call))) continue;
-      for (const auto& [role, rank] : meetings[*call.meeting]) {
-        if (role != role_of(call)) call.needs.push_back({Edge::Kind::collective, {rank}});
+      for (const auto& [role, first] : meetings[*call.meeting]) {
+        if (role != role_of(call)) call.needs.push_back({Edge::Kind::collective, first});
       }
     }
   }
@@ -111,10 +142,31 @@ class HangReader {
            });
   }
 
+  Awaited find_awaited(const CallsByRank& stuck) const {
+    Awaited awaited;
+    const auto add = [&](Rank waiter, const SharedRanks& ranks) {
+      if (ranks->empty()) return awaited.waiters_for_any.push_back(waiter);
+      Awaited::List& list = awaited.lists[ranks];
+      list.waiters.push_back(waiter);
+      if (list.waiters.size() > 1) return;
+      for (const Rank other : *ranks) {
+        if (!has_left(other) && !stuck.contains(other)) continue;
+        ++list.hopeless;
+        if (!has_left(other)) awaited.lists_with[other].push_back(&list);
+      }
+    };
+    for (const auto& [rank, calls] : stuck) {
+      for (const Blocked* call : calls) {
+        for (const Need& need : call->needs) add(rank, need.ranks);
+      }
+    }
+    return awaited;
+  }
+
   /// Strikes out every rank that could still go on, given those already struck out.
   std::set<Rank> stuck_for_good() const {
     const bool patient = !shows_silence() || silence() >= kPlainlyStuck;
-    std::map<Rank, std::vector<const Blocked*>> stuck;
+    CallsByRank stuck;
     for (const Blocked& call : calls_) stuck[rank_of(call)].push_back(&call);
     std::erase_if(stuck, [&](const auto& entry) {
       // A thread that makes MPI calls, and is outside one, may yet send what is lacking.
@@ -126,34 +178,28 @@ class HangReader {
     Rank left = 0;
     for (Rank rank = 0; rank < run_.ranks(); ++rank)
       left += has_left(rank) && !stuck.contains(rank) ? 1 : 0;
+    Awaited awaited = find_awaited(stuck);
     const auto hopeless = [&](const Need& need) {
       if (need.kind != Edge::Kind::receive && !patient) return false;
-      if (need.ranks.empty()) return static_cast<Rank>(stuck.size()) + left == run_.ranks();
-      return std::ranges::any_of(need.ranks,
-                                 [&](Rank rank) { return stuck.contains(rank) || has_left(rank); });
+      if (need.ranks->empty()) return static_cast<Rank>(stuck.size()) + left == run_.ranks();
+      return awaited.lists.at(need.ranks).hopeless != 0;
     };
     const auto may_return = [&](const Blocked* call) {
       if (!takes_any(*call)) return std::ranges::none_of(call->needs, hopeless);
       return call->needs.empty() || call->some_could_complete ||
              !std::ranges::all_of(call->needs, hopeless);
     };
-    std::map<Rank, std::vector<Rank>> waiting_for;
     std::vector<Rank> to_check;
-    for (const auto& [rank, calls] : stuck) {
-      to_check.push_back(rank);
-      for (const Blocked* call : calls) {
-        const std::vector<Rank> others = partners(*call);
-        for (const Rank other : others) waiting_for[other].push_back(rank);
-        if (std::ranges::any_of(call->needs, [](const Need& need) { return need.ranks.empty(); }))
-          waiting_for[kAny].push_back(rank);
-      }
-    }
+    to_check.reserve(stuck.size());
+    for (const auto& [rank, calls] : stuck) to_check.push_back(rank);
     while (!to_check.empty()) {
       const auto entry = stuck.find(to_check.back());
       to_check.pop_back();
       if (entry == stuck.end() || std::ranges::none_of(entry->second, may_return)) continue;
-      for (const Rank freed : {entry->first, kAny})
-        std::ranges::copy(std::exchange(waiting_for[freed], {}), std::back_inserter(to_check));
+      for (Awaited::List* list : awaited.lists_with[entry->first]) {
+        if (--list->hopeless == 0) std::ranges::copy(list->waiters, std::back_inserter(to_check));
+      }
+      std::ranges::copy(std::exchange(awaited.waiters_for_any, {}), std::back_inserter(to_check));
       stuck.erase(entry);
     }
     std::set<Rank> ranks;
@@ -166,6 +212,11 @@ class HangReader {
     std::size_t named = 0;
     for (; named < ranks.size(); ++named) {
       const Blocked& call = *call_of_.at(ranks[named]);
+      const Blocked* before = named == 0 ? nullptr : call_of_.at(ranks[named - 1]);
+      if (before != nullptr && before->needs == call.needs && place_of(*before) == place_of(call)) {
+        groups.back().first.push_back(ranks[named]);
+        continue;
+      }
       const std::vector<Rank> others = partners(call);
       std::string text = fmt::format("in {} for {}", place_text(run_, place_of(call)),
                                      others.empty() ? "any rank" : ranks_text(others));

@@ -133,7 +133,7 @@ struct Finding {
 struct Waiter {
   Rank rank = 0;
   Place place;
-  std::vector<Rank> waits_for;  ///< empty if any rank would do
+  std::vector<Rank> waits_for;  ///< the lowest 64; empty if any rank would do
 };
 
 struct Diagnosis {

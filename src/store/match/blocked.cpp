@@ -5,11 +5,11 @@ namespace parallax::match {
 
 std::optional<Need> Matcher::need_of(Rank rank, Operation operation,
                                      std::span<const Channel> unreceived,
-                                     const std::vector<bool>& takes_any) const {
+                                     const std::vector<bool>& takes_any) {
   using enum Operation::Kind;
   if (operation.kind == collective) {
-    std::vector<Rank> absent = collectives_.absentees(rank, attendances_[operation.id]);
-    if (absent.empty()) return std::nullopt;
+    SharedRanks absent = collectives_.absentees(rank, attendances_[operation.id]);
+    if (absent->empty()) return std::nullopt;
     return Need{Edge::Kind::collective, std::move(absent)};
   }
   if (operation.kind == send || operation.kind == receive) {
@@ -17,9 +17,10 @@ std::optional<Need> Matcher::need_of(Rank rank, Operation operation,
     const Channel& channel = message.channel;
     const Message::State other = message.ends[operation.kind == send ? kReceive : kSend].state;
     if (other != Message::State::absent && other != Message::State::never) return std::nullopt;
-    if (operation.kind == receive) return Need{Edge::Kind::receive, {channel.sender}, channel.tag};
+    if (operation.kind == receive)
+      return Need{Edge::Kind::receive, share_ranks({channel.sender}), channel.tag};
     if (takes_any[channel.receiver]) return std::nullopt;
-    return Need{Edge::Kind::send, {channel.receiver}, channel.tag};
+    return Need{Edge::Kind::send, share_ranks({channel.receiver}), channel.tag};
   }
   const Part& asked = parts_[operation.id];
   if ((operation.kind != probe && operation.kind != wildcard) || asked.peer == kNoRank)
@@ -32,11 +33,11 @@ std::optional<Need> Matcher::need_of(Rank rank, Operation operation,
       return std::nullopt;
     }
   }
-  return Need{Edge::Kind::receive,
-              asked.peer == kAny ? std::vector<Rank>() : std::vector{asked.peer}, asked.tag};
+  return Need{Edge::Kind::receive, asked.peer == kAny ? share_ranks({}) : share_ranks({asked.peer}),
+              asked.tag};
 }
 
-std::vector<Blocked> Matcher::blocked() const {
+std::vector<Blocked> Matcher::blocked() {
   std::vector<Blocked> calls;
   if (std::ranges::none_of(ranks_, &RankState::stuck)) return calls;
   std::vector<Channel> unreceived = channels_.unreceived();

@@ -225,15 +225,16 @@ const Arrival* Collectives::latest_before(Meeting& meeting, Nanos time, Rank bel
   meetings_.give_back(own.meeting);
 }
 
-std::vector<Rank> Collectives::absentees(Rank rank, const Attendance& own) const {
-  const Meeting& meeting = meetings_[own.meeting];
-  if (meeting.complete()) return {};
+SharedRanks Collectives::absentees(Rank rank, const Attendance& own) {
+  Meeting& meeting = meetings_[own.meeting];
+  if (meeting.complete()) return share_ranks({});
   const Comm& comm = comms_[meeting.comm];
   const auto absent = [&](Rank other) {
     const auto member = comm.members.find(other);
     return member == comm.members.end() || member->second.turn <= meeting.turn;
   };
-  if (needs_of(rank, own) == Needs::root && absent(own.root)) return {own.root};
+  if (needs_of(rank, own) == Needs::root && absent(own.root)) return share_ranks({own.root});
+  if (meeting.absentees) return meeting.absentees;
   std::vector<Rank> ranks;
   const World& world = run_.worlds[run_.processes[rank].world];
   if (meeting.members == static_cast<std::size_t>(world.size)) {
@@ -243,7 +244,9 @@ std::vector<Rank> Collectives::absentees(Rank rank, const Attendance& own) const
     std::ranges::sort(ranks);
   }
   std::erase_if(ranks, std::not_fn(absent));
-  return ranks;
+  ranks.shrink_to_fit();
+  meeting.absentees = share_ranks(std::move(ranks));
+  return meeting.absentees;
 }
 
 }  // namespace parallax::match

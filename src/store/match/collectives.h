@@ -48,8 +48,9 @@ class Collectives {
   void add_edges(Rank rank, const Attendance& own, Nanos exit);
   void leave(const Attendance& own);
 
-  /// The members that `rank` needs and that never came, as far as they are known.
-  std::vector<Rank> absentees(Rank rank, const Attendance& own) const;
+  /// The members that `rank` needs and that never came, as far as they are known. Ask only after
+  /// the last arrival.
+  SharedRanks absentees(Rank rank, const Attendance& own);
 
  private:
   struct Meeting {
@@ -67,6 +68,7 @@ class Collectives {
     std::vector<Arrival> ahead, behind;
     /// For neighbourhood collectives: each member's arrival, and whom it receives from.
     tsl::robin_map<Rank, std::pair<Arrival, std::vector<Rank>>> neighbours;
+    SharedRanks absentees;  ///< null until they are asked for
 
     bool complete() const { return arrivals.size() >= members; }
   };

@@ -27,7 +27,7 @@ class Matcher {
   void leave(Rank rank, const Call& call, Nanos exit);
   void end_rank(Rank rank) { ranks_[rank].ended = !ranks_[rank].stuck; }
 
-  std::vector<Blocked> blocked() const;
+  std::vector<Blocked> blocked();
   std::uint64_t close() { return channels_.close(); }
 
  private:
@@ -55,7 +55,7 @@ class Matcher {
   bool trade_with_other_thread(Rank rank, Operation& receive);
   void add_message_edge(Edge::Kind kind, MessageId id, Nanos exit);
   std::optional<Need> need_of(Rank rank, Operation operation, std::span<const Channel> unreceived,
-                              const std::vector<bool>& takes_any) const;
+                              const std::vector<bool>& takes_any);
 
   const Run& run_;
   Scheduler& scheduler_;

@@ -10,6 +10,12 @@ namespace parallax::match {
 using Slot = std::uint32_t;
 constexpr Slot kNoSlot = ~Slot{0};
 
+/// In rising order. All who wait in one collective share one list of those who did not come.
+using SharedRanks = std::shared_ptr<const std::vector<Rank>>;
+inline SharedRanks share_ranks(std::vector<Rank> ranks) {
+  return std::make_shared<const std::vector<Rank>>(std::move(ranks));
+}
+
 /// What a call starts when it is entered.
 struct Mark {
   enum class Kind : std::uint8_t {

@@ -9,8 +9,11 @@ namespace parallax::match {
 /// Something that an unfinished call still needs from other ranks.
 struct Need {
   Edge::Kind kind = Edge::Kind::receive;
-  std::vector<Rank> ranks;  ///< empty for a receive from any rank
+  SharedRanks ranks;  ///< empty for a receive from any rank
   std::int32_t tag = 0;
+
+  /// Lists are equal only if they are shared.
+  bool operator==(const Need&) const = default;
 };
 
 struct Blocked {

@@ -191,6 +191,8 @@ TEST(Waits, OfTwoThreadsInOneReceiveTheFirstToReturnHadTheFirstMessage) {
 
 class Hang : public testing::Test {
  protected:
+  explicit Hang(Rank ranks = 3) : builder_(ranks) {}
+
   void stop(Rank rank, const char* call, const std::vector<Part>& parts) {
     format::ThreadStateRecord& state = builder_.thread(rank).state();
     state.fate = Fate::last_seen;
@@ -207,7 +209,7 @@ class Hang : public testing::Test {
   }
 
  private:
-  RunBuilder builder_{3};
+  RunBuilder builder_;
   parallax::Run run_;
 };
 
@@ -257,6 +259,34 @@ TEST_F(Hang, CallsThatWereAboutToMeetAreNoDeadlock) {
   const Report report = finish();
   EXPECT_TRUE(report.waiters.empty());
   EXPECT_TRUE(report.findings.empty());
+}
+
+/// The lower half is in a barrier, and each of the others receives from the next.
+class WideHang : public Hang {
+ protected:
+  static constexpr Rank kRanks = 200;
+
+  WideHang() : Hang(kRanks) {
+    for (Rank rank = 0; rank < kRanks - 1; ++rank) {
+      rank < kRanks / 2 ? stop(rank, "MPI_Barrier", {collective(Pattern::barrier, kRanks)})
+                        : stop(rank, "MPI_Recv", {wants(rank + 1)});
+    }
+  }
+};
+
+TEST_F(WideHang, TheDeadlockIsFoundBeyondTheRanksThatAreListed) {
+  stop(kRanks - 1, "MPI_Recv", {wants(kRanks - 2)});
+  const Report report = finish();
+  EXPECT_EQ(report.deadlock_cycle, (std::vector{kRanks - 2, kRanks - 1}));
+  EXPECT_EQ(report.waiters.at(0).waits_for.size(), 64U);
+  EXPECT_NE(report.findings.at(0).evidence.find("In all, 200 ranks"), std::string::npos);
+}
+
+TEST_F(WideHang, OneRankThatComputesCouldFreeThemAll) {
+  stop(kRanks - 1, nullptr, {});
+  const Report report = finish();
+  EXPECT_EQ(std::ranges::count(report.findings, Cause::deadlock, &Finding::cause), 0);
+  EXPECT_NE(report.who_waited.find("for ranks 100-199"), std::string::npos) << report.who_waited;
 }
 
 }  // namespace
