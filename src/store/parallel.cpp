@@ -3,6 +3,7 @@
 #include <tbb/global_control.h>
 #include <tbb/parallel_for.h>
 #include <tbb/task_arena.h>
+#include <tbb/task_group.h>
 
 #include <optional>
 
@@ -22,8 +23,10 @@ std::size_t worker_count() {
 
 void parallel_for(std::size_t count, const std::function<void(std::size_t)>& task) {
   if (count == 1) return task(0);
+  // In TBB's usual context, an exception in an outer loop would cut this one short without a word.
+  tbb::task_group_context own(tbb::task_group_context::isolated);
   // Isolation keeps a waiting thread from starting an outer task, which bounds memory.
-  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, task); });
+  tbb::this_task_arena::isolate([&] { tbb::parallel_for(std::size_t{0}, count, task, own); });
 }
 
 }  // namespace parallax
