@@ -235,6 +235,7 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
   Tally outside;
   Tally unrecorded;
   bool lacks_paths = false;
+  std::set<RegionId> folded;
   std::mutex mutex;
   parallel_for(run.processes.size(), [&](std::size_t index) {
     const auto rank = static_cast<Rank>(index);
@@ -250,12 +251,13 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
     outside.add(rank, costs.outside);
     unrecorded.add(rank, costs.unrecorded);
     lacks_paths |= costs.lacks_paths;
+    folded.merge(costs.folded);
   });
 
   result.exact = exact.finish();
   if (Costs costs = sampled.finish(); !costs.functions.empty()) result.sampled = std::move(costs);
   stacks.finish(result);
-  mark_partial_totals(result);
+  mark_partial_totals(result, folded);
   if (result.metric.empty()) {
     result.exact.whole = lived.figure(exact.ranks()).sum;
     if (!run.unrecorded.ranks) {

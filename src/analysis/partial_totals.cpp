@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <set>
-
-#include "analysis/profile.h"
 #include "analysis/thread_scan.h"
 #include "store/words.h"
 
@@ -18,17 +15,13 @@ bool can_hold_others(const Region& region) {
 
 }  // namespace
 
-void mark_partial_totals(Breakdown& breakdown) {
+void mark_partial_totals(Breakdown& breakdown, const std::set<RegionId>& folded) {
   const Run& run = *breakdown.run;
   if (!run.processes.front().call_cost_ps) return;
   std::set<std::string> partial;
-  if (std::ranges::count(run.regions, Construct::function, &Region::construct) != 0) {
-    for (const CallTotal& calls : make_profile(run, breakdown.window).functions) {
-      const Region& region = run.regions[calls.region];
-      if (region.construct == Construct::function && calls.failed_polls != 0) {
-        partial.insert(region.name);
-      }
-    }
+  for (const RegionId region : folded) {
+    if (run.regions[region].construct == Construct::function)
+      partial.insert(run.regions[region].name);
   }
   if (!partial.empty()) {
     breakdown.warnings.push_back({fmt::format(

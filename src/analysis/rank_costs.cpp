@@ -66,6 +66,10 @@ class RankScan {
     std::vector<PathRow> rows;
     for (const Total& total : totals) {
       if (total.kind != TotalKind::calls && total.kind != TotalKind::failed_polls) continue;
+      if (total.kind == TotalKind::failed_polls && total.count != 0) {
+        const std::lock_guard lock(mutex_);
+        costs_.folded.insert(total.key);
+      }
       rows.push_back({.region = total.key,
                       .site = total.subkey,
                       .count = total.count,
@@ -86,17 +90,27 @@ class RankScan {
       CallChunk chunk;
       PathTree piece;
       Amount self = 0;
+      std::set<RegionId> folded;
       for (const ChunkRef& ref : batch) {
         reader.read(thread, ref, chunk);
         piece.add(chunk, window_.span, functions_);
+        add_folded(chunk, folded);
         if (piece.size() < kPieceSize && &ref != &batch.back()) continue;
         self += absorb(piece, piece, false);
         piece = {};
       }
       const std::lock_guard lock(mutex_);
       inside += self;
+      costs_.folded.merge(folded);
     });
     return inside;
+  }
+
+  void add_folded(const CallChunk& chunk, std::set<RegionId>& folded) const {
+    for (const CallChunk::Polls& polls : chunk.polls) {
+      const Span span{chunk.begin[polls.row], chunk.end[polls.row]};
+      if (window_.span.touches(span)) folded.insert(chunk.ops[chunk.op[polls.row]].region);
+    }
   }
 
   /// The functions' costs are taken from `flat`, which may be `paths` itself.

@@ -1,6 +1,8 @@
 // The costs of one rank, by function, by call site and by path.
 #pragma once
 
+#include <set>
+
 #include "analysis/breakdown.h"
 #include "analysis/path_tree.h"
 
@@ -19,7 +21,8 @@ struct RankCosts {
   Nanos outside = 0;
   Nanos unsampled = 0;  ///< the part of `outside` that no sample stands for
   Nanos unrecorded = 0;
-  bool lacks_paths = false;  ///< it has a flat profile with nested functions, but no call paths
+  bool lacks_paths = false;   ///< it has a flat profile with nested functions, but no call paths
+  std::set<RegionId> folded;  ///< those with calls that were counted, but not timed one by one
 };
 
 /// `options.metric` is spelled as the run stores it.
