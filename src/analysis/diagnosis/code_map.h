@@ -72,9 +72,17 @@ class CodeMap {
   }
   CellId find_or_add(CellId previous, const match::Call& call);
 
+  SectionId section_after(PlaceId from, std::uint64_t to);
+
+  /// In two halves, since one number of 64 bits would make each bucket half as large again.
+  using CellKey = std::pair<SectionId, std::uint32_t>;
+  struct CellKeyHash {
+    std::size_t operator()(const CellKey& key) const { return mix(key.first, key.second); }
+  };
+
   std::map<Place, PlaceId> place_numbers_;
-  std::map<std::pair<PlaceId, PlaceId>, SectionId> section_numbers_;
-  tsl::robin_map<KeyPair, CellId, KeyPairHash> cell_numbers_;
+  tsl::robin_map<KeyPair, SectionId, KeyPairHash> section_numbers_;  ///< see section_key
+  tsl::robin_map<CellKey, CellId, CellKeyHash> cell_numbers_;        ///< by section and thread
 };
 
 }  // namespace parallax::diagnosis
