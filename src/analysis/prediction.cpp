@@ -73,7 +73,7 @@ bool speed_up_samples(const Survey& survey, const std::string& name, double fact
   };
   const std::size_t before = scenario.edits.size();
   for (CellId cell = 0; cell < survey.cells.size(); ++cell) {
-    const Inside& inside = survey.insides->cells[cell];
+    const Inside inside = (*survey.insides)[cell];
     Nanos time = 0;
     for (const auto& [spot, own] : inside.spots)
       time += fits(spot.line) || fits(spot.anchor) || fits(spot.library) ? own : 0;

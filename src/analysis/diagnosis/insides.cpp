@@ -4,15 +4,32 @@
 
 #include "analysis/diagnosis/cell_track.h"
 #include "analysis/samples/machine_costs.h"
+#include "format/archive.h"
 #include "store/crew/rank_pass.h"
 #include "store/words.h"
 
 namespace parallax::diagnosis {
 namespace {
 
+std::string pack_inside(const Inside& inside) {
+  format::ArchiveWriter writer;
+  const auto put = [&](auto... numbers) { (writer.put(static_cast<std::uint64_t>(numbers)), ...); };
+  put(inside.time, inside.samples, inside.sampled, inside.spots.size());
+  for (const auto& [spot, time] : inside.spots)
+    put(spot.line, spot.library, spot.anchor, spot.caller, time);
+  for (std::size_t index = 0; index < kCounterCount; ++index) {
+    const auto [count, measured] = inside.counters.amounts[index];
+    if (count != 0 || measured != 0) put(index, count, measured);
+  }
+  put(kCounterCount);
+  std::string bytes = writer.take();
+  bytes.shrink_to_fit();
+  return bytes;
+}
+
 struct ThreadInsides {
   std::vector<KeyPair> ends;
-  std::vector<Inside> cells;
+  std::vector<std::string> packed;
 };
 
 struct InsidePass {
@@ -42,23 +59,48 @@ struct InsidePass {
       if (track.cell() >= cells.size()) cells.resize(track.cell() + 1);
       reader.add(gap, cells[track.cell()]);
     }
-    return {track.ends(), std::move(cells)};
+    ThreadInsides own{track.ends()};
+    std::ranges::transform(cells, std::back_inserter(own.packed), pack_inside);
+    return own;
   }
 };
 
 }  // namespace
 
+Inside Insides::operator[](CellId cell) const {
+  Inside inside;
+  if (packed[cell].empty()) return inside;
+  format::ArchiveReader reader(packed[cell]);
+  const auto next = [&reader] {
+    std::uint64_t number = 0;
+    reader.get(number);
+    return number;
+  };
+  const auto get = [&next]<class... Numbers>(Numbers&... numbers) {
+    ((numbers = static_cast<Numbers>(next())), ...);
+  };
+  get(inside.time, inside.samples, inside.sampled);
+  for (std::uint64_t left = next(); left != 0; --left) {
+    SampleSpot spot;
+    get(spot.line, spot.library, spot.anchor, spot.caller);
+    get(inside.spots[spot]);
+  }
+  for (std::uint64_t index = next(); index != kCounterCount; index = next())
+    get(inside.counters.amounts[index].count, inside.counters.amounts[index].measured);
+  return inside;
+}
+
 std::shared_ptr<const Insides> look_inside(const Survey& survey) {
   const Run& run = survey.run;
   if (!can_look_inside(run)) return nullptr;
-  const auto insides =
-      std::make_shared<Insides>(Insides{CodeTable(run), std::vector<Inside>(survey.cells.size())});
+  const auto insides = std::make_shared<Insides>(
+      Insides{CodeTable(run), std::vector<std::string>(survey.cells.size())});
   for_each_rank<InsidePass>(run, survey.window, [&](Rank rank, std::vector<ThreadInsides>& own) {
     std::uint32_t thread = run.processes[rank].first_thread;
     for (auto& [ends, cells] : own) {
       for (std::size_t index = 1; index < cells.size(); ++index) {
         if (const std::optional<CellId> cell = survey.map.find(thread, ends[index]))
-          insides->cells[*cell] = std::move(cells[index]);
+          insides->packed[*cell] = std::move(cells[index]);
       }
       ++thread;
     }
@@ -74,14 +116,16 @@ bool has_workers(const Run& run) {
 void describe_inside(const Survey& survey, SectionId section, CodeRegion& region) {
   if (!survey.insides) return;
   InsideGroup all;
-  for (const CellId cell : survey.sections[section].cells) all.add(survey.insides->cells[cell]);
+  std::vector<std::pair<Rank, std::uint64_t>> instructions;
+  for (const CellId cell : survey.sections[section].cells) {
+    const Inside inside = (*survey.insides)[cell];
+    all.add(inside);
+    if (const std::uint64_t count = inside.counters[Counter::instructions].count)
+      instructions.emplace_back(survey.rank_of(cell), count);
+  }
   if (ratio(all.sum.time, region.time) < 0.9) return;
   region.counters = all.sum.totals();
-  for (const CellId cell : survey.sections[section].cells) {
-    if (const std::uint64_t count =
-            survey.insides->cells[cell].counters[Counter::instructions].count)
-      region.instructions.emplace_back(survey.rank_of(cell), count);
-  }
+  region.instructions = std::move(instructions);
   const std::vector<HotSpot> spots = find_hot_spots(survey.insides->code, all);
   if (!spots.empty()) region.hot_spot = spots.front();
 }
@@ -92,7 +136,7 @@ void explain_inside(const Survey& survey, const Suspect& suspect, bool all_time,
   std::map<Rank, Inside> ranks;
   for (const SectionId section : suspect.sections) {
     for (const CellId cell : survey.sections[section].cells)
-      ranks[survey.rank_of(cell)] += survey.insides->cells[cell];
+      ranks[survey.rank_of(cell)] += (*survey.insides)[cell];
   }
   InsideGroup slow;
   InsideGroup rest;

@@ -8,7 +8,10 @@ namespace parallax::diagnosis {
 
 struct Insides {
   CodeTable code;
-  std::vector<Inside> cells;
+  /// By cell. An Inside has room for every counter and mostly holds zeros, so they are kept packed.
+  std::vector<std::string> packed;
+
+  Inside operator[](CellId cell) const;
 };
 
 /// One more pass through the calls. Null for a run with neither samples nor counters.

@@ -22,7 +22,7 @@ struct Burden {
 class MachineCourt {
  public:
   explicit MachineCourt(const Survey& survey)
-      : survey_(survey), code_(survey.insides->code), cells_(survey.insides->cells) {}
+      : survey_(survey), code_(survey.insides->code), cells_(*survey.insides) {}
 
   /// `uneven_io` tells that a finding on ranks that do others' I/O exists already.
   void try_files(bool uneven_io) {
@@ -64,23 +64,24 @@ class MachineCourt {
     // Memory that the program needs has to be touched once.
     constexpr double kPage = 4096;
     std::vector<double> faults(survey_.run.processes.size());
-    for (CellId cell = 0; cell < cells_.size(); ++cell) {
+    for (CellId cell = 0; cell < survey_.cells.size(); ++cell) {
       faults[survey_.rank_of(cell)] += ratio(cells_[cell].counters[Counter::page_faults].count, 1);
     }
-    const auto repeated = [&](CellId cell) {
-      const Rank rank = survey_.rank_of(cell);
+    const auto repeated = [&](Rank rank, const Inside& inside) {
       const std::optional<std::uint64_t> peak = survey_.run.processes[rank].peak_memory;
       const double share = peak ? std::max(0.0, 1 - ratio(ratio(*peak, kPage), faults[rank])) : 0;
-      return share * ratio(cells_[cell].counters[Counter::page_faults].count, 1);
+      return share * ratio(inside.counters[Counter::page_faults].count, 1);
     };
     const std::vector<double> costs = fault_costs();
     double refaults = 0;
     Nanos faulting = 0;
     Nanos allocating = 0;
     const std::optional<Burden> burden = weigh([&](CellId cell) {
-      const Nanos sampled = in_allocator(code_, cells_[cell]).sampled;
-      const auto time = static_cast<Nanos>(repeated(cell) * costs[survey_.map.cells[cell].thread]);
-      refaults += repeated(cell);
+      const Inside inside = cells_[cell];
+      const Nanos sampled = in_allocator(code_, inside).sampled;
+      const double again = repeated(survey_.rank_of(cell), inside);
+      const auto time = static_cast<Nanos>(again * costs[survey_.map.cells[cell].thread]);
+      refaults += again;
       faulting += time;
       allocating += sampled;
       // Faults inside the allocator are in its samples too, so the two are not added.
@@ -148,7 +149,8 @@ class MachineCourt {
 
   std::uint64_t count(Counter counter) const {
     std::uint64_t sum = 0;
-    for (const Inside& inside : cells_) sum += inside.counters[counter].count;
+    for (CellId cell = 0; cell < survey_.cells.size(); ++cell)
+      sum += cells_[cell].counters[counter].count;
     return sum;
   }
 
@@ -156,11 +158,11 @@ class MachineCourt {
   std::vector<double> fault_costs() const {
     std::vector<double> costs(survey_.run.threads.size());
     std::vector<std::vector<CellId>> by_thread(costs.size());
-    for (CellId cell = 0; cell < cells_.size(); ++cell)
+    for (CellId cell = 0; cell < survey_.cells.size(); ++cell)
       by_thread[survey_.map.cells[cell].thread].push_back(cell);
     for (std::size_t thread = 0; thread < costs.size(); ++thread) {
       Inside sum;
-      for (const CellId cell : by_thread[thread]) sum += {cells_[cell].time, cells_[cell].counters};
+      for (const CellId cell : by_thread[thread]) sum += cells_[cell];
       costs[thread] = fault_cost(sum, survey_.window.length());
     }
     return costs;
@@ -169,7 +171,7 @@ class MachineCourt {
   std::optional<Burden> weigh(const std::function<Nanos(CellId)>& measure) const {
     Burden burden;
     std::vector<Nanos> sections(survey_.sections.size());
-    for (CellId cell = 0; cell < cells_.size(); ++cell) {
+    for (CellId cell = 0; cell < survey_.cells.size(); ++cell) {
       const Nanos work = survey_.cells[cell].work.time;
       const Nanos time = std::min(work, measure(cell));
       if (time <= 0) continue;
@@ -214,7 +216,7 @@ class MachineCourt {
 
   const Survey& survey_;
   const CodeTable& code_;
-  const std::vector<Inside>& cells_;
+  const Insides& cells_;
   std::vector<Scenario> scenarios_{Scenario()};  ///< the run as it was, then one for each candidate
   std::vector<Finding> candidates_;
 };
