@@ -13,15 +13,18 @@ std::string ranks_do(const std::vector<Rank>& ranks, const char* one, const char
   return ranks_text(ranks) + " " + (ranks.size() == 1 ? one : many);
 }
 
-std::string waiting_text(const Survey& survey, const Suspect& suspect) {
+/// Where others wait for it most.
+PlaceId waiting_place(const Survey& survey, const Suspect& suspect) {
   std::map<PlaceId, Nanos> places;
   for (const SectionId section : suspect.sections) {
     for (const auto& [place, time] : survey.blame.by_section[section].waits_at)
       places[place] += time;
   }
-  const auto most =
-      std::ranges::max_element(places, {}, [](const auto& each) { return each.second; });
-  const Place& place = survey.place(most->first);
+  return std::ranges::max_element(places, {}, [](const auto& each) { return each.second; })->first;
+}
+
+std::string waiting_text(const Survey& survey, const Suspect& suspect) {
+  const Place& place = survey.place(waiting_place(survey, suspect));
   return fmt::format("Other ranks wait {} in all for it, mostly {} {}.",
                      duration_text(total(suspect.blame)), place.call ? "in" : "at",
                      place_text(survey.run, place));
@@ -139,6 +142,15 @@ Finding chain_finding(const Survey& survey, std::span<const Suspect> suspects, P
           "smaller pieces so that the next rank starts sooner. For running sums use MPI_Scan.",
       .place = survey.place(link),
       .in_call = true};
+}
+
+Finding turns_finding(const Survey& survey, std::span<const Suspect> turns) {
+  Finding finding = chain_finding(survey, turns, waiting_place(survey, turns.front()));
+  finding.evidence += " The gain assumes that those who wait can take their share of that work.";
+  finding.advice =
+      "Let the ranks work at the same time: share each turn among them, or remove every call that "
+      "makes one wait for another's turn. Collectives and large sends do so too.";
+  return finding;
 }
 
 Finding transfer_finding(const Survey& survey, Cost cost) {

@@ -9,6 +9,8 @@ namespace parallax::diagnosis {
 Finding imbalance_finding(const Survey& survey, const Suspect& suspect, bool moves);
 Finding noise_finding(const Survey& survey, const Suspect& suspect);
 Finding chain_finding(const Survey& survey, std::span<const Suspect> suspects, PlaceId link);
+/// `turns` is what find_turns gave.
+Finding turns_finding(const Survey& survey, std::span<const Suspect> turns);
 /// These three need some time of their kind in the survey.
 Finding transfer_finding(const Survey& survey, Cost cost);
 Finding late_receiver_finding(const Survey& survey);

@@ -52,13 +52,17 @@ bool is_first_pass(const Survey& survey, SectionId section, SectionId main) {
          later.count >= 3 * threads && likeness > 0.7 && likeness < 1.4;
 }
 
+/// The share of its blame where the waiters had nothing like it to do meanwhile.
+double share_ahead(const Survey& survey, const Suspect& suspect) {
+  Nanos ahead = 0;
+  for (const SectionId section : suspect.sections) ahead += survey.blame.by_section[section].ahead;
+  return ratio(ahead, total(suspect.blame));
+}
+
 /// Work that one rank does alone is a link of a chain if other ranks do their like in turn.
 void find_chains(const Survey& survey, std::vector<Suspect>& suspects) {
   const auto in_turn = [&](const Suspect& suspect) {
-    Nanos ahead = 0;
-    for (const SectionId section : suspect.sections)
-      ahead += survey.blame.by_section[section].ahead;
-    return ratio(ahead, total(suspect.blame)) > 0.3 && touches_messages(survey, suspect);
+    return share_ahead(survey, suspect) > 0.3 && touches_messages(survey, suspect);
   };
   for (Suspect& suspect : suspects) {
     if (!in_turn(suspect)) continue;
@@ -220,6 +224,28 @@ std::vector<PlaceId> chain_links(const Survey& survey, std::span<const Suspect> 
   for (const auto& [place, time] : links) places.push_back(place);
   std::ranges::stable_sort(places, std::greater(), [&](PlaceId place) { return links[place]; });
   return places;
+}
+
+std::vector<Suspect> find_turns(const Survey& survey, std::span<const Suspect> suspects) {
+  std::vector<Suspect> turns;
+  RankTimes blame;
+  for (const Suspect& suspect : suspects) {
+    if (share_ahead(survey, suspect) < 0.8) continue;
+    turns.push_back(suspect);
+    turns.back().chained = true;
+    blame.insert(blame.end(), suspect.blame.begin(), suspect.blame.end());
+  }
+  if (leading_ranks(by_time(std::move(blame)), 0.05).size() < 2) turns.clear();
+  return turns;
+}
+
+void share_with_waiters(const Survey& survey, const Suspect& suspect, Scenario& scenario) {
+  const double work = ratio(total(suspect.work), 1);
+  const double scale = ratio(work, work + ratio(total(suspect.blame), 1));
+  for (const SectionId section : suspect.sections) {
+    for (const CellId cell : survey.sections[section].cells)
+      scenario.edits.push_back({cell, scale});
+  }
 }
 
 }  // namespace parallax::diagnosis

@@ -38,4 +38,11 @@ bool relieve(const Survey& survey, const Suspect& suspect, std::vector<Nanos>& e
 /// The receives that hold up the chained suspects, the one with most waiting first.
 std::vector<PlaceId> chain_links(const Survey& survey, std::span<const Suspect> suspects);
 
+/// The suspects that several ranks do in turn while others only wait, in whatever calls. All are
+/// marked as `chained`.
+std::vector<Suspect> find_turns(const Survey& survey, std::span<const Suspect> suspects);
+
+/// Shortens each visit as if those who wait for it took their share.
+void share_with_waiters(const Survey& survey, const Suspect& suspect, Scenario& scenario);
+
 }  // namespace parallax::diagnosis

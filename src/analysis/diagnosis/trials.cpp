@@ -43,6 +43,7 @@ class Court {
       : survey_(survey),
         rank_cures_(rank_cures),
         suspects_(find_suspects(survey)),
+        turns_(find_turns(survey, suspects_)),
         scenarios_{{}, Scenario::ideal_network()} {}
 
   Trials judge() {
@@ -50,6 +51,7 @@ class Court {
     try_files();
     try_dependencies();
     try_balancing();
+    try_turns();
     try_rank_cures();
     times_ = replay(survey_, scenarios_);
     for (const std::function<void()>& verdict : verdicts_) verdict();
@@ -58,6 +60,7 @@ class Court {
       if (!trial.is_covered) keep(gain_of(trial), [&] { return trial.cure->finding; });
     }
     add_machine_findings(survey_, findings_);
+    judge_turns();
     return {times_[1], std::move(findings_)};
   }
 
@@ -180,6 +183,29 @@ class Court {
     if (balancings_.size() > 1) all_balanced_ = add(together);
   }
 
+  void try_turns() {
+    if (turns_.empty()) return;
+    Scenario scenario;
+    for (const Suspect& turn : turns_) share_with_waiters(survey_, turn, scenario);
+    turns_shared_ = add(std::move(scenario));
+  }
+
+  /// Ranks may be held to their turns in two ways at once, so that no narrower cure helps.
+  void judge_turns() {
+    Nanos waiting = 0;
+    for (const Suspect& turn : turns_) waiting += total(turn.blame);
+    const Nanos gain = std::min(gain_of(turns_shared_), waiting / survey_.run.ranks());
+    Nanos explained = 0;
+    for (const Finding& finding : findings_) {
+      if (finding.cause != Cause::latency && finding.cause != Cause::bandwidth)
+        explained += finding.gain;
+    }
+    if (!worthwhile(gain / 10) || explained >= gain / 6) return;
+    std::erase_if(findings_,
+                  [](const Finding& finding) { return finding.cause == Cause::serialisation; });
+    keep(gain, [this] { return turns_finding(survey_, turns_); });
+  }
+
   void try_rank_cures() {
     // The replay lets the threads of a rank run apart, so it cannot speed up those that call MPI.
     const bool replays = std::ranges::all_of(survey_.map.cells, [&](const CodeMap::Cell& cell) {
@@ -272,12 +298,14 @@ class Court {
   std::span<const RankCure> rank_cures_;
   std::vector<RankTrial> rank_trials_;
   std::vector<Suspect> suspects_;
+  std::vector<Suspect> turns_;
   std::vector<Scenario> scenarios_;  ///< the run as it was, the ideal network, then the cures
   std::vector<std::function<void()>> verdicts_;
   std::vector<Nanos> times_;
   std::vector<Finding> findings_;
   std::vector<Balancing> balancings_;
   std::size_t all_balanced_ = 0;
+  std::size_t turns_shared_ = 0;
 };
 
 }  // namespace

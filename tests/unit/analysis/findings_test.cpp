@@ -116,6 +116,21 @@ TEST(Findings, ASerialChainIsOneCause) {
   EXPECT_NEAR(*efficiency.transfer, 1, 1e-9);
 }
 
+TEST(Findings, TurnsThatAMessageAndACollectiveBothEnforceAreSerialisation) {
+  for (const Nanos longer : {2 * kMs, 8 * kMs}) {
+    const Program program = [longer](Simulation& simulation, bool cured) {
+      for (const Rank rank : {0, 1}) {
+        const Nanos turn = rank == 0 ? 2 * kMs : longer;
+        cured ? work_all(simulation, turn / 2) : simulation.work(rank, turn);
+        simulation.send(rank, 1 - rank, 10);
+        simulation.receive(rank, 1 - rank, 11);
+        simulation.allreduce(12);
+      }
+    };
+    EXPECT_EQ(expect_cause(2, program, Cause::serialisation, 11), (std::vector{0, 1}));
+  }
+}
+
 TEST(Findings, AWavefrontIsSerialisation) {
   for (const Rank side : {2, 4}) {
     const Program sweep = [side](Simulation& simulation, bool cured) {
