@@ -163,10 +163,11 @@ MessageId Matcher::probed_message(Rank rank, Operation probe) const {
 
 /// MPI sets no order among receives that two threads are inside at once. The one that returns
 /// first must have had the earlier message.
-bool Matcher::trade_with_other_thread(Rank rank, Operation& receive) {
+bool Matcher::trade_with_other_thread(Rank rank, std::uint32_t thread, Operation& receive) {
   const Process& process = run_.processes[rank];
   const Message& own = channels_[receive.id];
   for (std::uint32_t number = 0; number < process.thread_count; ++number) {
+    if (process.first_thread + number == thread) continue;
     for (Operation& other : completing_[process.first_thread + number]) {
       if (other.kind != Operation::Kind::receive) continue;
       const Message& message = channels_[other.id];
@@ -193,37 +194,49 @@ Matcher::Readiness Matcher::readiness(Rank rank, const Call& call, Nanos exit) {
     channels_.await(id);
     scheduler_.call_for(peer);
   };
+  Unsettled& unsettled = ranks_[rank].unsettled;
+  const std::size_t others_below = std::exchange(unsettled.apart_from_sends, 0);
+  const auto note_incomplete = [&](std::size_t left, bool is_send) {
+    const auto count = static_cast<std::uint32_t>(left);
+    if (readiness == Readiness::ready) unsettled.of_any_kind = count;
+    if (!is_send) unsettled.apart_from_sends = std::max(unsettled.apart_from_sends, count);
+    readiness = Readiness::unsure;
+  };
   // The last operation is the likeliest to be incomplete.
   std::vector<Operation>& operations = completing_[call.thread];
-  for (std::size_t left = operations.size(); left != 0; --left) {
+  for (std::size_t left = std::min<std::size_t>(operations.size(), unsettled.of_any_kind);
+       left != 0; --left) {
     Operation* operation = &operations[left - 1];
     if (operation->kind == Operation::Kind::send) {
       if (!absent(operation->id, kReceive) || readiness == Readiness::unsure) continue;
       const Rank receiver = channels_[operation->id].channel.receiver;
       if (scheduler_.time_of(receiver) >= exit) continue;
       await(operation->id, receiver);
-      readiness = Readiness::unsure;
+      note_incomplete(left, true);
+      left = std::min(left, others_below + 1);
     } else if (operation->kind == Operation::Kind::receive) {
       const auto too_late = [&] {
         return absent(operation->id, kSend) || channels_[operation->id].ends[kSend].time > exit;
       };
-      while (ranks_[rank].threaded && too_late() && trade_with_other_thread(rank, *operation)) {
+      while (ranks_[rank].threaded && too_late() &&
+             trade_with_other_thread(rank, call.thread, *operation)) {
       }
       const Rank sender = channels_[operation->id].channel.sender;
       if (!absent(operation->id, kSend) || ranks_[sender].ended) continue;
       await(operation->id, sender);
+      note_incomplete(left, false);
       return Readiness::overdue;
     } else if (operation->kind == Operation::Kind::probe) {
       const MessageId claimed = claimed_[call.thread];
       if (claimed != kNoMessage ? absent(claimed, kSend)
                                 : probed_message(rank, *operation) == kNoMessage) {
-        readiness = Readiness::unsure;
+        note_incomplete(left, false);
       }
     } else if (operation->kind == Operation::Kind::collective) {
       const Attendance& own = attendances_[operation->id];
       if (collectives_.settled(rank, own, exit)) continue;
+      note_incomplete(left, false);
       if (own.certain) return Readiness::overdue;
-      readiness = Readiness::unsure;
     }
   }
   return readiness;
@@ -246,7 +259,9 @@ inline void Matcher::add_message_edge(Edge::Kind kind, MessageId id, Nanos exit)
 }
 
 void Matcher::leave(Rank rank, const Call& call, Nanos exit) {
-  if (RankState& state = ranks_[rank]; state.threaded)
+  RankState& state = ranks_[rank];
+  state.unsettled = {};
+  if (state.threaded)
     state.requests.publish(call.thread, [&](Operation lost) { dispose(lost, nullptr); });
   if (call.unfinished) return;
   std::vector<Operation>& operations = completing_[call.thread];

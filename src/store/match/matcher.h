@@ -37,10 +37,17 @@ class Matcher {
     /// A MessageId, or a place in `attendances_` or `parts_`, as the kind demands.
     std::uint32_t id;
   };
+  /// How many of a blocked call's first operations may still be incomplete. A call with an
+  /// operation for every rank can be woken by each of them, and must not look at all each time.
+  struct Unsettled {
+    std::uint32_t of_any_kind = ~std::uint32_t{0};
+    std::uint32_t apart_from_sends = ~std::uint32_t{0};
+  };
   struct RankState {
     bool ended = false;
     bool threaded = false;
     bool stuck = false;  ///< in a call that never returned
+    Unsettled unsettled;
     Requests<Operation> requests;
     Foresight foresight;
   };
@@ -52,7 +59,7 @@ class Matcher {
   Operation remember(Operation::Kind kind, const Part& part);
   void dispose(Operation operation, const Call* call);
   MessageId probed_message(Rank rank, Operation probe) const;
-  bool trade_with_other_thread(Rank rank, Operation& receive);
+  bool trade_with_other_thread(Rank rank, std::uint32_t thread, Operation& receive);
   void add_message_edge(Edge::Kind kind, MessageId id, Nanos exit);
   std::optional<Need> need_of(Rank rank, Operation operation, std::span<const Channel> unreceived,
                               const std::vector<bool>& takes_any);
