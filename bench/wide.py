@@ -55,6 +55,7 @@ OF_TIMELINES = [
     "table RUN time_by_rank,call",
     "table RUN sent_by_rank,partner --format csv",
     "table RUN time_by_parallelism",
+    "table RUN time_by_parallelism,call",
     "predict RUN --latency 1us --bandwidth 10GB/s",
     *(f"export RUN --to {format} -o OUT" for format in ("prv", "otf2", "perfetto", "csv")),
 ]

@@ -144,10 +144,7 @@ Json hang_json(const Report& report) {
   for (const Waiter& waiter : report.waiters) {
     Json entry{{"rank", waiter.rank}};
     entry.update(place_json(*report.run, waiter.place));
-    // Half the ranks can each wait for the other half.
-    Json& others = entry["waits_for"];
-    for (const Rank other : at_most(waiter.waits_for, kMaxRanks)) others.push_back(other);
-    entry["waits_for_count"] = waiter.waits_for.empty() ? Json() : Json(waiter.waits_for.size());
+    entry["waits_for"] = waiter.waits_for.empty() ? Json() : Json(waiter.waits_for);
     waiters.push_back(entry);
   }
   return {{"waiting", waiters}, {"cycle", report.deadlock_cycle}};

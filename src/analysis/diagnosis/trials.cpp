@@ -177,7 +177,9 @@ class Court {
       if (!suspect.chained) balance(survey_, suspect, false, together);
       const std::size_t overall = add(cures[0]);
       balancings_.push_back({&suspect, overall, suspect.serial ? overall : add(cures[1])});
-      if (Scenario relief; relieve(survey_, suspect, excess, relief))
+      // What is taken from one rank's turn would only lengthen another's.
+      const bool is_turn = std::ranges::count(turns_, suspect.sections, &Suspect::sections) != 0;
+      if (Scenario relief; !is_turn && relieve(survey_, suspect, excess, relief))
         balancings_.back().relief = add(std::move(relief));
     }
     if (balancings_.size() > 1) all_balanced_ = add(together);

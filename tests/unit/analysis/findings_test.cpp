@@ -131,6 +131,21 @@ TEST(Findings, TurnsThatAMessageAndACollectiveBothEnforceAreSerialisation) {
   }
 }
 
+TEST(Findings, UnequalTurnsBetweenBroadcastsAreNoImbalance) {
+  const Program program = [](Simulation& simulation, bool cured) {
+    for (const Rank root : {0, 1}) {
+      const Nanos turn = root == 0 ? 2 * kMs : 8 * kMs;
+      cured ? work_all(simulation, turn / 2) : simulation.work(root, turn);
+      const Nanos until = simulation.now(root) + 1000;
+      for (const Rank rank : {0, 1}) {
+        simulation.call(rank, "MPI_Bcast", until, {collective(Pattern::one_to_all, 2, root)},
+                        rank == root ? 10 : 11);
+      }
+    }
+  };
+  expect_cause(2, program, Cause::serialisation, 11);
+}
+
 TEST(Findings, AWavefrontIsSerialisation) {
   for (const Rank side : {2, 4}) {
     const Program sweep = [side](Simulation& simulation, bool cured) {

@@ -5,7 +5,6 @@
 #include "analysis/clocks.h"
 #include "analysis/prediction.h"
 #include "analysis/report.h"
-#include "present/report_json.h"
 #include "tests/support/simulation.h"
 
 namespace parallax::test {
@@ -222,17 +221,6 @@ TEST_F(Hang, ACycleIsNamedWithoutThoseWhoPileUpBehindIt) {
   EXPECT_EQ(report.findings.at(0).location.line, 11U);
   EXPECT_EQ(report.deadlock_cycle, (std::vector{1, 2}));
   EXPECT_EQ(report.waiters.at(0).waits_for, (std::vector{1, 2}));
-}
-
-TEST_F(Hang, JsonCountsThoseThatARankWaitsForButListsOnlyTheFirst) {
-  stop(0, "MPI_Barrier", {collective(Pattern::barrier, 3)});
-  stop(1, "MPI_Recv", {wants(2)});
-  stop(2, "MPI_Recv", {wants(1)});
-  Report report = finish();
-  report.waiters.at(0).waits_for.resize(100'000);
-  const std::string json = report_json(report);
-  EXPECT_PRED_FORMAT2(testing::IsSubstring, R"("waits_for_count": 100000)", json);
-  EXPECT_LT(json.size(), 100'000U);
 }
 
 TEST_F(Hang, DifferentCollectivesAreADeadlock) {
