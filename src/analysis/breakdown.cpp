@@ -139,12 +139,13 @@ class SampleTally {
         all_(run, [this](FunctionId id) { return describe(id); }),
         besides_timed_(run, [this](FunctionId id) { return describe(id); }) {}
 
-  void add(Rank rank, const SampledCosts& costs, Nanos unsampled) {
+  void add(Rank rank, const SampledCosts& costs, const RankCosts& timed) {
     all_.add(rank, costs.all);
     besides_timed_.add(rank, costs.besides_timed);
     for (const auto& [id, cost] : costs.self) self_[id] += cost;
     in_regions_ += costs.in_regions;
-    unsampled_.add(rank, unsampled);
+    unsampled_.add(rank, timed.unsampled);
+    unseen_.add(rank, timed.unseen);
   }
 
   void finish(Breakdown& result) const {
@@ -155,6 +156,7 @@ class SampleTally {
     result.samples_in_regions = static_cast<double>(in_regions_) > all.whole / 20;
     result.sampled = std::move(all);
     result.unsampled = unsampled_.figure(all_.ranks());
+    result.unseen = unseen_.figure(all_.ranks());
     for (CostLine& line : besides_timed_.finish().functions) {
       line.count.reset();
       result.exact.functions.push_back(std::move(line));
@@ -178,6 +180,7 @@ class SampleTally {
   std::map<CodeId, SampleCost> self_;
   Amount in_regions_ = 0;
   Tally unsampled_;
+  Tally unseen_;
 };
 
 std::vector<std::string> list_metrics(const Run& run) {
@@ -244,7 +247,7 @@ Breakdown make_breakdown(const Run& run, const Window& window, const BreakdownOp
     const SampledCosts samples =
         reads_stacks ? sampler.make(rank, result.window.span, costs) : SampledCosts();
     const std::lock_guard lock(mutex);
-    stacks.add(rank, samples, costs.unsampled);
+    stacks.add(rank, samples, costs);
     exact.add(rank, costs.exact);
     sampled.add(rank, costs.sampled);
     lived.add(rank, costs.lived);

@@ -56,6 +56,7 @@ struct Breakdown {
   bool has_stacks = false;
   bool samples_in_regions = false;  ///< so many that only `sampled` tells those functions' time
   std::optional<Figure> unsampled;
+  std::optional<Figure> unseen;      ///< what they leave of `unrecorded`
   std::optional<Figure> outside;     ///< time in no region
   std::optional<Figure> unrecorded;  ///< time in holes of the timeline
   std::vector<Warning> warnings;

@@ -24,11 +24,14 @@ class RankScan {
     if (!inside && is_time) {
       inside = add_totals(cover.totals) + (cover.reads_timeline ? add_timeline(thread) : 0);
     }
-    if (!is_time || !thread.is_cpu) return;
+    if (!is_time) return;
+    const std::lock_guard lock(mutex_);
+    // Its functions are listed, so they must be part of the whole that shares refer to.
+    if (thread.stands_by) costs_.lived += static_cast<Nanos>(*inside);
+    if (!thread.is_cpu) return;
     const auto stated = std::ranges::find(cover.totals, TotalKind::activity, &Total::kind);
     if (stated != cover.totals.end()) inside = stated->amount;
     const Nanos lived = window_.span.overlap(thread.life);
-    const std::lock_guard lock(mutex_);
     costs_.lived += lived;
     costs_.unrecorded += cover.unknown;
     costs_.outside += static_cast<Nanos>(std::max<Amount>(0, lived - cover.unknown - *inside));

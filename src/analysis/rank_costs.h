@@ -20,6 +20,7 @@ struct RankCosts {
   Nanos lived = 0;
   Nanos outside = 0;
   Nanos unsampled = 0;  ///< the part of `outside` that no sample stands for
+  Nanos unseen = 0;     ///< and that of `unrecorded`
   Nanos unrecorded = 0;
   bool lacks_paths = false;   ///< it has a flat profile with nested functions, but no call paths
   std::set<RegionId> folded;  ///< those with calls that were counted, but not timed one by one

@@ -149,7 +149,8 @@ std::string profile_json(const Breakdown& breakdown, const std::vector<UserEvent
             {"metrics", breakdown.metrics},
             {"outside_regions",
              writer.time_json(breakdown.has_stacks ? breakdown.unsampled : breakdown.outside)},
-            {"not_recorded", writer.time_json(breakdown.unrecorded)},
+            {"not_recorded",
+             writer.time_json(breakdown.has_stacks ? breakdown.unseen : breakdown.unrecorded)},
             {"sampled", nullptr},
             {"events", Json::array()}};
   if (breakdown.sampled)

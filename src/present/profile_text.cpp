@@ -168,7 +168,7 @@ std::string exact_table(const Breakdown& breakdown, const ProfilePage& page, con
   };
   const bool merged = breakdown.has_stacks && page.view == ProfileView::functions;
   if (!merged) add_rest("(outside any measured region)", breakdown.outside);
-  add_rest("(not recorded)", breakdown.unrecorded);
+  add_rest("(not recorded)", merged ? breakdown.unseen : breakdown.unrecorded);
   for (const CostLine& line : of_view(breakdown.exact, page.view)) {
     const bool is_in_second_table =
         merged && breakdown.samples_in_regions && !line.count && line.self->sum == 0;

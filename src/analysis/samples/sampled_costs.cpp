@@ -68,7 +68,10 @@ double SampledCostsMaker::share_out(Amount sampled, RankCosts& timed) const {
   timed.unsampled = static_cast<Nanos>(scaled(timed.outside, left));
   for (Cost* body : bodies) body->self = scaled(body->self, left);
   // Calls in a hole of the timeline are lost, but not the samples.
-  return explained > 1 && timed.unrecorded == 0 ? 1 / explained : 1;
+  const Amount in_holes = std::clamp<Amount>(sampled - room, 0, timed.unrecorded);
+  timed.unseen = timed.unrecorded - static_cast<Nanos>(in_holes);
+  if (sampled <= room + in_holes) return 1;
+  return static_cast<double>(room + in_holes) / static_cast<double>(sampled);
 }
 
 SampledCosts SampledCostsMaker::make(Rank rank, Span window, RankCosts& timed) const {

@@ -89,6 +89,17 @@ struct Model {
   }
 };
 
+TEST(Breakdown, TheFunctionsOfAThreadThatStandsByArePartOfTheWhole) {
+  RunBuilder builder(1);
+  ThreadWriter& helper = builder.writer().add_thread({.origin = Origin::library});
+  helper.call(builder.writer().region({"MPI_Recv", Activity::mpi}), kUnknownSite, {100, 700});
+  helper.end(1000);
+  const parallax::Run run = builder.finish(1000);
+  const Breakdown breakdown = whole(run);
+  EXPECT_EQ(named(breakdown.exact.functions, "MPI_Recv").self->sum, 600);
+  EXPECT_EQ(breakdown.exact.whole, 600 + breakdown.outside->sum);
+}
+
 TEST(Breakdown, EqualsANanosecondByNanosecondCountForAnyWindowAndChunking) {
   EXPECT_TRUE(rc::check([] {
     RunBuilder builder(1, *rc::gen::inRange(1U, 9U));

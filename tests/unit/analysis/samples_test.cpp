@@ -68,6 +68,16 @@ TEST_F(Samples, SampledAndTimedFunctionsShareTheTime) {
   EXPECT_EQ(folded_text(breakdown), "main;(in MPI) 30000\nmain;solve 60000\n");
 }
 
+TEST_F(Samples, ThoseInAHoleAreNotCountedAgainAsUnrecorded) {
+  builder_.thread(0).skip({20 * kSamplePeriod, 100 * kSamplePeriod});
+  spend(70, {line("solve", 3)});
+  const parallax::Run run = builder_.finish(100 * kSamplePeriod);
+  const Breakdown breakdown = whole_breakdown(run);
+  EXPECT_EQ(in_milliseconds(breakdown.exact.functions), (Milliseconds{{"solve", {70, 70}}}));
+  EXPECT_EQ(breakdown.unrecorded->sum, 80 * kSamplePeriod);
+  EXPECT_EQ(breakdown.unseen->sum, 30 * kSamplePeriod);
+}
+
 TEST_F(Samples, SamplesInATimedRegionAreNotCountedTwice) {
   const RegionId phase = builder_.writer().region({.name = "phase", .construct = Construct::named});
   spend(10, {line("main", 1), line("kernel", 10)});
