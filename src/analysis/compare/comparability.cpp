@@ -59,11 +59,14 @@ void judge_programs(const Setup& first, const Setup& other, Comparability& resul
   }
 }
 
-void judge_whole(const Setup& setup, int expected_status, Comparability& result) {
+void judge_whole(const Setup& setup, int expected_status, bool all_are_excerpts,
+                 Comparability& result) {
   const RunDigest& run = setup.runs.front();
   std::string why = run.why_partial;
   if (why.empty() && run.exit_status != expected_status && run.exit_status != 0)
     why = fmt::format("the job failed with status {}", run.exit_status);
+  if (why.empty() && run.is_excerpt && !all_are_excerpts)
+    why = "it lacks the start or the end of its job";
   if (why.empty()) return;
   result.whole = false;
   result.warnings.push_back(
@@ -146,8 +149,10 @@ Comparability judge_series(const Series& series) {
   for (const Setup* setup : series) {
     if (setup->runs.front().exit_status != usual_status) usual_status = 0;
   }
+  const bool all_are_excerpts = std::ranges::all_of(
+      series, [](const Setup* setup) { return setup->runs.front().is_excerpt; });
   for (const Setup* setup : series) {
-    judge_whole(*setup, usual_status, result);
+    judge_whole(*setup, usual_status, all_are_excerpts, result);
     if (setup != series.front() && result.same_program)
       judge_programs(*series.front(), *setup, result);
   }

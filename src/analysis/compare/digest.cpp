@@ -47,6 +47,14 @@ Vocabulary vocabulary_of(const Report& report) {
   return words;
 }
 
+bool is_excerpt(const Run& run) {
+  const auto any_has = [&run](std::optional<Span> Process::*milestone) {
+    return std::ranges::any_of(
+        run.processes, [&](const Process& process) { return (process.*milestone).has_value(); });
+  };
+  return run.span.begin != 0 || (any_has(&Process::init) && !any_has(&Process::finalize));
+}
+
 }  // namespace
 
 std::string why_partial(const Report& report) {
@@ -71,6 +79,7 @@ RunDigest make_digest(const Run& run, const Window& window, bool with_functions)
                    .ended_at = run.recording.ended_at,
                    .exit_status = run.recording.exit_status.value_or(0),
                    .why_partial = why_partial(report),
+                   .is_excerpt = is_excerpt(run),
                    .warnings = report.warnings,
                    .elapsed = seconds(window.span.length()),
                    .outside_window = seconds(run.span.length() - window.span.length()),

@@ -91,6 +91,7 @@ struct RunDigest {
   std::optional<Nanos> ended_at;
   int exit_status = 0;
   std::string why_partial;        ///< a clause, if `elapsed` is not that of the whole program
+  bool is_excerpt = false;        ///< it was cut out of a longer run, as by `export --window`
   std::vector<Warning> warnings;  ///< the serious ones
   double elapsed = 0;
   double outside_window = 0;

@@ -8,6 +8,7 @@
 #include "analysis/compare/matching.h"
 #include "present/compare_output.h"
 #include "present/compare_tables.h"
+#include "tests/support/exports.h"
 #include "tests/support/simulation.h"
 
 namespace parallax::compare {
@@ -49,6 +50,20 @@ const ComparedRegion& region_at(const Comparison& comparison, std::uint32_t line
   const auto found = std::ranges::find(
       comparison.regions, line, [](const ComparedRegion& each) { return each.location.line; });
   return comparison.regions.at(found - comparison.regions.begin());
+}
+
+TEST(Compare, AnExcerptIsSetOnlyAgainstItsLike) {
+  test::Simulation job(2);
+  for (int step = 0; step < 10; ++step) phase(job, 10, 10);
+  const parallax::Run run = job.finish();
+  const RunDigest whole = make_digest(run, choose_window(run, {}));
+  for (const Nanos begin : {Nanos{0}, 20 * kMillisecond}) {
+    const test::Exported file({run, {begin, 50 * kMillisecond}}, "parallax", "part.plx");
+    const parallax::Run copy = file.open();
+    const RunDigest part = make_digest(copy, choose_window(copy, {}));
+    EXPECT_FALSE(compared(whole, part).comparability.whole);
+    EXPECT_TRUE(compared(part, part).comparability.whole);
+  }
 }
 
 TEST(Compare, EachCauseGetsItsSizeAndItsRegion) {
