@@ -19,14 +19,29 @@ auto part_fields(auto& part) {
   return std::tie(part.kind, part.detail, part.request, part.peer, part.tag, part.comm, part.bytes);
 }
 
+inline void put_varint(std::string& bytes, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<char>(number | 0x80));
+  bytes.push_back(static_cast<char>(number));
+}
+
+/// From the front of `bytes`. Throws DamagedData.
+inline std::uint64_t take_varint(std::string_view& bytes) {
+  std::uint64_t number = 0;
+  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
+    const auto byte = static_cast<unsigned char>(bytes.front());
+    bytes.remove_prefix(1);
+    number |= std::uint64_t{byte & 0x7FU} << shift;
+    if (byte < 0x80) return number;
+  }
+  throw DamagedData("a record ends early");
+}
+
 class ArchiveWriter {
  public:
   template <Integer T>
   void put(T value) {
-    std::uint64_t bits = std::is_signed_v<T> ? zigzag(static_cast<std::int64_t>(value))
-                                             : static_cast<std::uint64_t>(value);
-    for (; bits >= 0x80; bits >>= 7) bytes_.push_back(static_cast<char>(bits | 0x80));
-    bytes_.push_back(static_cast<char>(bits));
+    put_varint(bytes_, std::is_signed_v<T> ? zigzag(static_cast<std::int64_t>(value))
+                                           : static_cast<std::uint64_t>(value));
   }
   void put(double value) { put(std::bit_cast<std::uint64_t>(value)); }
   void put(const std::string& text) {
@@ -67,14 +82,7 @@ class ArchiveReader {
 
   template <Integer T>
   void get(T& value) {
-    std::uint64_t bits = 0;
-    for (int shift = 0;; shift += 7) {
-      if (rest_.empty() || shift > 63) throw DamagedData("a record ends early");
-      const auto byte = static_cast<unsigned char>(rest_.front());
-      rest_.remove_prefix(1);
-      bits |= std::uint64_t{byte & 0x7FU} << shift;
-      if (byte < 0x80) break;
-    }
+    const std::uint64_t bits = take_varint(rest_);
     value = std::is_signed_v<T> ? static_cast<T>(unzigzag(bits)) : static_cast<T>(bits);
     // Times are the only signed 64-bit fields.
     if constexpr (std::is_same_v<T, Nanos>) {

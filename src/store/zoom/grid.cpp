@@ -1,25 +1,11 @@
 #include "store/zoom/grid.h"
 
+#include "format/archive.h"
+
 namespace parallax::zoom {
-namespace {
 
-void put_number(std::string& bytes, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) bytes.push_back(static_cast<char>(number | 0x80));
-  bytes.push_back(static_cast<char>(number));
-}
-
-std::uint64_t take_number(std::string_view& bytes) {
-  std::uint64_t number = 0;
-  for (int shift = 0; shift < 64 && !bytes.empty(); shift += 7) {
-    const auto byte = static_cast<unsigned char>(bytes.front());
-    bytes.remove_prefix(1);
-    number |= std::uint64_t{byte & 0x7FU} << shift;
-    if (byte < 0x80) return number;
-  }
-  throw DamagedData("a summary in the zoom index is cut short");
-}
-
-}  // namespace
+using format::put_varint;
+using format::take_varint;
 
 Bins Bins::covering(Span span, std::size_t most) {
   const Nanos last = std::max(span.begin, span.end - 1);
@@ -54,14 +40,14 @@ void Grid::add(Key key, std::span<const Nanos> times, Nanos factor) {
 std::string Grid::encode() const {
   std::string bytes;
   for (std::size_t slot = 0; slot < keys_.size(); ++slot) {
-    put_number(bytes, keys_[slot]);
+    put_varint(bytes, keys_[slot]);
     const std::span<const Nanos> own = times(slot);
     for (std::size_t bin = 0; bin < own.size();) {
-      put_number(bytes, own[bin]);
+      put_varint(bytes, own[bin]);
       if (own[bin++] != 0) continue;
       const std::size_t from = bin;
       while (bin < own.size() && own[bin] == 0) ++bin;
-      put_number(bytes, bin - from);
+      put_varint(bytes, bin - from);
     }
   }
   return bytes;
@@ -72,12 +58,12 @@ void Grid::add_encoded(Bins bins, std::string_view bytes) {
   const std::int64_t first = bins_.first;
   const std::size_t count = bins_.count;
   while (!bytes.empty()) {
-    Nanos* cells = line(static_cast<Key>(take_number(bytes)));
+    Nanos* cells = line(static_cast<Key>(take_varint(bytes)));
     for (std::int64_t bin = 0; bin < static_cast<std::int64_t>(bins.count); ++bin) {
-      const auto time = static_cast<Nanos>(take_number(bytes));
+      const auto time = static_cast<Nanos>(take_varint(bytes));
       const auto own = static_cast<std::size_t>(((bins.first + bin) >> coarser) - first);
       if (time == 0) {
-        bin += static_cast<std::int64_t>(take_number(bytes));
+        bin += static_cast<std::int64_t>(take_varint(bytes));
       } else if (own < count) {
         cells[own] += time;
       }
