@@ -48,7 +48,9 @@ class Collector {
   void add_rescued(format::Frame frame) {
     if (frame.header.type == FrameType::sites) {
       auto record = decode<format::SitesRecord>(frame.payload);
-      record.first = std::max<SiteId>(1, catalog_.sources.back().sites.size());
+      Source& source = catalog_.sources.back();
+      record.first = std::max<SiteId>(1, source.sites.size());
+      source.first_rescued_site = std::min(source.first_rescued_site, record.first);
       rescued_sites_after_ = record.first - 1;
       return add_sites(record);
     }
@@ -170,9 +172,8 @@ class Collector {
     std::vector<RegionId>& numbers = grown(catalog_.sources.back().regions, record.first,
                                            record.regions.size(), Source::kUndefined);
     RegionId next = record.first;
-    const std::vector<SiteId>& sites = catalog_.sources.back().sites;
     for (format::RegionDefinition region : record.regions) {
-      region.named_by = region.named_by < sites.size() ? sites[region.named_by] : kUnknownSite;
+      region.named_by = catalog_.sources.back().site_of_call(region.named_by);
       require(static_cast<std::size_t>(region.activity) < kActivityCount &&
               static_cast<std::size_t>(region.construct) < kConstructCount);
       const auto [known, is_new] = region_numbers_.try_emplace(region, catalog_.regions.size());

@@ -13,7 +13,7 @@ void renumber(const Source& source, RegionId& region, SiteId& site) {
     throw DamagedData("a row names a region that is not defined");
   }
   region = source.regions[region];
-  site = site < source.sites.size() ? source.sites[site] : kUnknownSite;
+  site = source.site_of_call(site);
 }
 
 void move_to_run_clock(const Process& process, CallChunk& chunk) {

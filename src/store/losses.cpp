@@ -14,15 +14,16 @@ std::string files_text(const std::vector<Path>& files) {
   return files.size() == 1 ? first : first + " and " + count_text(files.size() - 1, "other file");
 }
 
-/// The first moment from which some of the ranks have no timeline.
-Nanos first_hole(const Run& run, const std::vector<Rank>& ranks) {
+/// " at 3 s": the first moment from which some of the ranks have no timeline.
+std::string end_text(const Run& run, const Losses& losses, const std::vector<Rank>& ranks) {
+  if (!losses.knows_holes) return " early";
   Nanos first = run.span.end;
   for (const Rank rank : ranks) {
     for (const Thread& thread : run.threads_of(rank)) {
       if (!thread.holes.empty()) first = std::min(first, thread.holes.back().begin);
     }
   }
-  return first;
+  return " at " + duration_text(first);
 }
 
 }  // namespace
@@ -56,14 +57,13 @@ void describe_losses(const Catalog& catalog, const Losses& losses, Run& run) {
   }
   if (!losses.size_limited.empty()) {
     lost(fmt::format(
-        "The size limit (--max-size) ended the timeline of {} from {} on. Totals went on, so "
+        "The size limit (--max-size) ended the timeline of {}{}. Totals went on, so "
         "counts, times and efficiencies are known for the whole run, but not for a later part.",
-        ranks_text(losses.size_limited), duration_text(first_hole(run, losses.size_limited))));
+        ranks_text(losses.size_limited), end_text(run, losses, losses.size_limited)));
   }
   for (const auto& [error, ranks] : losses.write_failed) {
-    lost(fmt::format("Writing failed on {} ({}), so the timeline is lost from {} on.",
-                     ranks_text(ranks), std::strerror(error),
-                     duration_text(first_hole(run, ranks))));
+    lost(fmt::format("Writing failed on {} ({}), so the timeline ends{}.", ranks_text(ranks),
+                     std::strerror(error), end_text(run, losses, ranks)));
   }
   if (!losses.recorder_failed.empty()) {
     lost(fmt::format("The recorder ran out of memory on {} and stopped there.",

@@ -16,6 +16,7 @@ struct Losses {
   std::vector<Rank> recorder_failed;
   std::map<int, std::vector<Rank>> write_failed;  ///< by errno
   std::vector<Path> incomplete_files;
+  bool knows_holes = false;  ///< not if the run was opened without its chunks
 };
 
 void describe_losses(const Catalog& catalog, const Losses& losses, Run& run);

@@ -58,6 +58,7 @@ class Assembler {
       count_skipped(run_, stored_[index]->skipped, run_.threads[index]);
       note_losses(*stored_[index]->state, run_.threads[index]);
     }
+    losses_.knows_holes = has_chunks_;
     describe_losses(catalog_, losses_, run_);
   }
 
@@ -134,7 +135,7 @@ class Assembler {
   void adopt_state(const format::ThreadStateRecord& state, Thread& thread) {
     const Source& source = run_.sources[thread.source];
     const auto renumber = [&source](std::uint32_t& region, std::uint32_t& site) {
-      site = site < source.sites.size() ? source.sites[site] : kUnknownSite;
+      site = source.site_of_call(site);
       region = region < source.regions.size() ? source.regions[region] : Source::kUndefined;
       return region != Source::kUndefined;
     };

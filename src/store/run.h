@@ -124,6 +124,14 @@ struct Source {
   Path path;
   std::vector<RegionId> regions;
   std::vector<SiteId> sites;
+  /// Those from here on came with the samples of leftovers. A call that has such a number means a
+  /// site that a full disk refused.
+  SiteId first_rescued_site = ~SiteId{0};
+
+  SiteId site_of_call(SiteId own) const {
+    return own < std::min<std::size_t>(sites.size(), first_rescued_site) ? sites[own]
+                                                                         : kUnknownSite;
+  }
 };
 
 struct Run {

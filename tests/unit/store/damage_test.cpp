@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "analysis/report.h"
+#include "format/archive.h"
 #include "tests/support/run_builder.h"
 
 namespace parallax::test {
@@ -17,6 +18,19 @@ void exchange(RunBuilder& builder, Nanos turns) {
 
 Report summary_of(const parallax::Run& run) {
   return make_summary(run, choose_window(run, {}));
+}
+
+TEST(Damage, ASiteThatWasNeverWrittenIsNotTakenForALeftoversOwn) {
+  RunBuilder builder(1);
+  const RegionId barrier = builder.writer().region({"MPI_Barrier", Activity::mpi});
+  builder.thread(0).call(barrier, 1, {10, 20});
+  builder.finish(100);
+  File::create(builder.path().string() + ".0.tail")
+      .append(store::to_bytes({format::encode(format::SitesRecord{1, {{.location = {"sampled"}}}}),
+                               format::encode(format::ThreadStateRecord{})}));
+  const parallax::Run run = store::open(builder.path().parent_path());
+  EXPECT_EQ(run.sites.back().function, "sampled");
+  EXPECT_EQ(summary_of(run).profile.sites.at(0).site, kUnknownSite);
 }
 
 TEST(Damage, EveryFlippedByteAndEveryCutIsNamed) {
