@@ -41,20 +41,6 @@ class HoleCursor final : public Cursor {
   std::span<const Span> holes_;
 };
 
-/// 1 while any thread of the object has a hole.
-FunctionPtr hole_function(const Evaluator& evaluator, Level level, bool accumulates) {
-  const Objects& objects = evaluator.objects();
-  std::vector<std::vector<Span>> holes(objects.count(level));
-  for (std::uint32_t object = 0; object < holes.size(); ++object) {
-    holes[object] = holes_of(evaluator.run(), objects.threads(level, object), accumulates);
-  }
-  auto open = [&objects, level, holes = std::move(holes)](const Place& place,
-                                                          const std::vector<CursorPtr>&) {
-    return std::make_unique<HoleCursor>(holes[objects.of(level, place.thread)]);
-  };
-  return define({.level = level, .open = std::move(open)});
-}
-
 Span longest_between(std::span<const Span> holes, Span window) {
   Span longest;
   Nanos begin = window.begin;
@@ -72,21 +58,33 @@ Span longest_between(std::span<const Span> holes, Span window) {
 
 }  // namespace
 
+FunctionPtr hole_function(const Run& run, const Objects& objects, Level level, bool accumulates) {
+  std::vector<std::vector<Span>> holes(objects.count(level));
+  for (std::uint32_t object = 0; object < holes.size(); ++object) {
+    holes[object] = holes_of(run, objects.threads(level, object), accumulates);
+  }
+  auto open = [&objects, level, holes = std::move(holes)](const Place& place,
+                                                          const std::vector<CursorPtr>&) {
+    return std::make_unique<HoleCursor>(holes[objects.of(level, place.thread)]);
+  };
+  return define({.level = level, .open = std::move(open)});
+}
+
 void mind_holes(Plan& plan, bool as_paramedir) {
-  const Evaluator& evaluator = *plan.evaluator;
+  const Run& run = plan.evaluator->run();
+  const Objects& objects = plan.evaluator->objects();
   const Span window = plan.question.window;
   const bool accumulates = std::ranges::any_of(plan.question.functions(), &Function::accumulates);
-  const std::vector<Span> holes =
-      holes_of(evaluator.run(), evaluator.objects().threads(Level::run, 0), accumulates);
+  const std::vector<Span> holes = holes_of(run, objects.threads(Level::run, 0), accumulates);
   FunctionPtr& shown = plan.timeline.function;
   if (!holes.empty() && !as_paramedir && shown->reach) {
-    shown = combined(shown, hole_function(evaluator, *shown->reach, shown->accumulates),
+    shown = combined(shown, hole_function(run, objects, *shown->reach, shown->accumulates),
                      [](double value, double is_hole) { return is_hole != 0 ? kUnknown : value; });
   }
   const std::optional<Level> reach = plan.question.reach();
   const auto is_inside = [window](Span hole) { return hole.overlap(window) > 0; };
   if (!reach || std::ranges::none_of(holes, is_inside)) return;
-  if (!as_paramedir) plan.holes = hole_function(evaluator, *reach, accumulates);
+  if (!as_paramedir) plan.holes = hole_function(run, objects, *reach, accumulates);
   std::string text = fmt::format("Some of this span was not recorded, and {}.",
                                  as_paramedir ? "its calls are missing from the table"
                                               : "the values that depend on it are unknown");

@@ -5,6 +5,9 @@
 
 namespace parallax::table {
 
+/// 1 while any thread of the object has a hole, or from the first on for what `accumulates`.
+FunctionPtr hole_function(const Run& run, const Objects& objects, Level level, bool accumulates);
+
 /// Sets the plan's `holes`, blanks its timeline in them, and warns. As paramedir, it only warns.
 void mind_holes(Plan& plan, bool as_paramedir);
 

@@ -79,6 +79,29 @@ FunctionPtr differences(FunctionPtr input) {
   });
 }
 
+FunctionPtr with_last_known(FunctionPtr input, FunctionPtr holes,
+                            double (*give)(double value, double last)) {
+  auto write = [give, last = kUnknown](std::vector<Reader>& readers, Batch& batch) mutable {
+    Reader& in = readers[0];
+    Reader& hole = readers[1];
+    for (; !in.done() && !batch.is_full(); in.advance()) {
+      while (!hole.done() && (hole.value() == 0 || hole.end() <= in.begin())) hole.advance();
+      if (hole.done() || in.end() <= hole.begin()) {
+        batch.add(in.end(), give(in.value(), last));
+        if (is_known(in.value())) last = in.value();
+        continue;
+      }
+      if (in.begin() < hole.begin()) batch.add(hole.begin(), give(in.value(), last));
+      batch.add(in.end(), kUnknown);
+      last = kUnknown;
+    }
+    return !in.done();
+  };
+  return define({.inputs = {std::move(input), std::move(holes)},
+                 .open = rewriting(write),
+                 .remembers = true});
+}
+
 FunctionPtr stack_top(FunctionPtr input) {
   return accumulating(std::move(input),
                       [stack = std::vector<double>()](double value, Span) mutable {

@@ -10,6 +10,10 @@ FunctionPtr step_length(FunctionPtr input, double unit);
 FunctionPtr accumulated(FunctionPtr input);
 /// Each value less the one before.
 FunctionPtr differences(FunctionPtr input);
+/// `give(value, the last known value before it)` for each step, so that the call before a call is
+/// found across the burst between. Nothing is remembered across a time in which `holes` is not 0.
+FunctionPtr with_last_known(FunctionPtr input, FunctionPtr holes,
+                            double (*give)(double value, double last));
 /// A value opens a level and 0 closes one. These give the innermost value, and the depth.
 FunctionPtr stack_top(FunctionPtr input);
 FunctionPtr stack_depth(FunctionPtr input);

@@ -121,31 +121,20 @@ struct Transform {
   enum class Result : std::uint8_t { same, same_unit, plain, time };
   FunctionPtr (*apply)(FunctionPtr);
   Result result;
+  /// If set, it serves in place of `apply`, as in `with_last_known`.
+  double (*look_back)(double value, double last) = nullptr;
 };
-
-/// Passes over unknown steps, so that the call before a call is found across the burst between.
-FunctionPtr previous_known(FunctionPtr input) {
-  return scanned(std::move(input), [last = kUnknown](double value, Span) mutable {
-    return is_known(value) ? std::exchange(last, value) : last;
-  });
-}
-
-/// The first value has none before it, so its change is unknown.
-FunctionPtr change_of(FunctionPtr input) {
-  return scanned(std::move(input), [last = kUnknown](double value, Span) mutable {
-    return is_known(value) ? value - std::exchange(last, value) : kUnknown;
-  });
-}
 
 const std::map<std::string, Transform>& transforms() {
   using Result = Transform::Result;
   static const std::map<std::string, Transform> kTransforms = {
-      {"previous", {previous_known, Result::same}},
+      {"previous", {nullptr, Result::same, [](double, double last) { return last; }}},
       {"next",
        {[](FunctionPtr input) { return shifted(std::move(input), 1, kUnknown); }, Result::same}},
       {"stack", {stack_top, Result::same}},
       {"depth", {stack_depth, Result::plain}},
-      {"delta", {change_of, Result::same_unit}},
+      {"delta",
+       {nullptr, Result::same_unit, [](double value, double last) { return value - last; }}},
       {"accumulate", {accumulated, Result::same_unit}},
       {"length",
        {[](FunctionPtr input) { return step_length(joined(std::move(input)), 1e9); },
@@ -338,14 +327,17 @@ std::optional<Value> Values::of_transform(const Node& node) {
   const auto found = transforms().find(node.word);
   if (found == transforms().end()) return std::nullopt;
   expect_operands(node, 1, 1, "x");
-  const auto [apply, result] = found->second;
+  const auto [apply, result, look_back] = found->second;
   const Value value =
       result == Result::same_unit ? number_of(node.operands[0]) : of(node.operands[0]);
   if (node.word == "stack" && value.name_of && !value.is_discrete) {
     throw Mistake("stack takes an event, whose value 0 closes what another has opened",
                   node.operands[0]);
   }
-  const FunctionPtr function = apply(value.function);
+  const FunctionPtr function =
+      look_back == nullptr
+          ? apply(value.function)
+          : with_last_known(value.function, vocabulary_.holes_in(*value.function), look_back);
   if (result == Result::same) {
     Value moved = with_function(value, function);
     moved.repeats = nullptr;

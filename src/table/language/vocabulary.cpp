@@ -8,6 +8,7 @@
 #include "analysis/timeline/bursts.h"
 #include "export/part_names.h"
 #include "table/engine/transforms.h"
+#include "table/holes.h"
 #include "table/paraver/semantics.h"
 #include "table/sources/calls.h"
 #include "table/sources/samples.h"
@@ -196,6 +197,10 @@ std::vector<std::string> Vocabulary::names() {
 std::optional<Level> Vocabulary::level_named(std::string_view name) {
   const std::size_t index = std::ranges::find(kLevelNames, name) - kLevelNames.begin();
   return index < kLevelCount ? std::optional(static_cast<Level>(index)) : std::nullopt;
+}
+
+FunctionPtr Vocabulary::holes_in(const Function& function) const {
+  return function.reach ? hole_function(run_, objects_, *function.reach, false) : constant(0);
 }
 
 Naming Vocabulary::object_names(Level level) const {

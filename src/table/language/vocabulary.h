@@ -40,6 +40,9 @@ class Vocabulary {
   Value event(const Node& which);
   Value counter(const Node& which);
 
+  /// 1 while records that `function` depends on are missing, and else 0.
+  FunctionPtr holes_in(const Function& function) const;
+
   /// Whether a name was asked for that the run has not recorded.
   bool lacks_any() const { return lacks_any_; }
 

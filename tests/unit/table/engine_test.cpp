@@ -305,6 +305,19 @@ std::map<std::string, double> cells_of(const parallax::Run& run, const std::stri
   return cells;
 }
 
+TEST(Table, NothingIsRememberedAcrossAHole) {
+  test::RunBuilder builder(1);
+  builder.mpi(0, "MPI_Send", {10, 20});
+  builder.thread(0).skip({30, 50});
+  builder.mpi(0, "MPI_Recv", {60, 65});
+  builder.mpi(0, "MPI_Wait", {70, 77});
+  const parallax::Run run = builder.finish(100);
+  using Cells = std::map<std::string, double>;
+  EXPECT_EQ(cells_of(run, "time by previous(call) where mpi", {50, 100}),
+            (Cells{{"MPI_Recv/", 7}, {"all/", 7}}));
+  EXPECT_EQ(cells_of(run, "min(delta(if(mpi, duration))) by rank", {50, 100}).at("rank 0/"), 2);
+}
+
 TEST(Table, AHoleMakesUnknownWhatItCouldChange) {
   test::RunBuilder builder(2);
   builder.mpi(0, "MPI_Send", {10, 20});
