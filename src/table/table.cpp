@@ -45,6 +45,14 @@ std::optional<Bins> choose_bins(const Plan& plan, std::span<const Tally> tallies
   return round_bins(std::vector(classes.begin(), classes.end()), plan.question.axes[axis].base);
 }
 
+/// Whether a step that counts once in a cell may pass through several of the axis's values. Joining
+/// their cells into a bin would count it once for each.
+bool cuts_counted_steps(const Question& question, const Keying& axis) {
+  return std::ranges::any_of(question.terms, [&axis](const Term& term) {
+    return term.statistic == Statistic::steps && term.of != axis.function;
+  });
+}
+
 std::vector<Tally> tally_all(std::span<Plan> plans) {
   std::vector<Tally> tallies;
   for (Plan& plan : plans) tallies.push_back(tally(*plan.evaluator, plan.question));
@@ -58,6 +66,10 @@ std::vector<Tally> tally_all(std::span<Plan> plans) {
         Keying& keying = plans[run].question.axes[axis];
         keying.kind = bins ? Kind::bin : Kind::value;
         keying.bins = bins.value_or(Bins());
+        if (bins && cuts_counted_steps(plans[run].question, keying)) {
+          tallies[run].needs_bins = true;
+          tallies[run].groups.clear();
+        }
         rekey(tallies[run], plans[run].question.terms, axis,
               [&bins](double key) { return bins ? bins->index(key) : std::floor(key); });
       }

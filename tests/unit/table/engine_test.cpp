@@ -305,6 +305,16 @@ std::map<std::string, double> cells_of(const parallax::Run& run, const std::stri
   return cells;
 }
 
+TEST(Table, AStepCountsOnceInABin) {
+  test::RunBuilder builder(3);
+  builder.mpi(0, "MPI_Recv", {10, 90});
+  builder.mpi(1, "MPI_Send", {20, 30});
+  builder.mpi(2, "MPI_Send", {40, 50});
+  const parallax::Run run = builder.finish(100);
+  EXPECT_EQ(cells_of(run, "sum(duration) by bins(parallelism, 1) where mpi", {0, 100}).at("all/"),
+            100);
+}
+
 TEST(Table, NothingIsRememberedAcrossAHole) {
   test::RunBuilder builder(1);
   builder.mpi(0, "MPI_Send", {10, 20});
