@@ -15,8 +15,7 @@ void check_rereading(std::size_t steps, std::size_t readers) {
   throw UsageError(fmt::format(
       "each thread would have to follow every step of a large group: {} billion steps, where the "
       "limit is {} billion. Choose a shorter --window, or give the group's number an axis with "
-      "bins, "
-      "or a condition of its own",
+      "bins, or a condition of its own",
       billions, kMostBillions));
 }
 
