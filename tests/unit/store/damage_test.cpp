@@ -25,10 +25,12 @@ TEST(Damage, ASiteThatWasNeverWrittenIsNotTakenForALeftoversOwn) {
   const RegionId barrier = builder.writer().region({"MPI_Barrier", Activity::mpi});
   builder.thread(0).call(barrier, 1, {10, 20});
   builder.finish(100);
-  File::create(builder.path().string() + ".0.tail")
+  const Path folder = builder.path().parent_path();
+  rename(builder.path(), folder / "job.plx");
+  File::create(folder / "job.plx.0.tail")
       .append(store::to_bytes({format::encode(format::SitesRecord{1, {{.location = {"sampled"}}}}),
                                format::encode(format::ThreadStateRecord{})}));
-  const parallax::Run run = store::open(builder.path().parent_path());
+  const parallax::Run run = store::open(folder);
   EXPECT_EQ(run.sites.back().function, "sampled");
   EXPECT_EQ(summary_of(run).profile.sites.at(0).site, kUnknownSite);
 }
