@@ -12,14 +12,6 @@ FunctionPtr rewritten(FunctionPtr input, Rewrite write) {
       {.inputs = {std::move(input)}, .open = rewriting(std::move(write)), .remembers = true});
 }
 
-/// As `scanned`, with a state that every step so far has gone into.
-template <class Scan>
-FunctionPtr accumulating(FunctionPtr input, Scan scan) {
-  Function function = *scanned(std::move(input), std::move(scan));
-  function.accumulates = true;
-  return std::make_shared<const Function>(std::move(function));
-}
-
 template <Gather kHow>
 double gather(Reader& data, Span frame) {
   while (data.end() <= frame.begin && !data.done()) data.advance();
@@ -61,6 +53,12 @@ bool gather_batch(std::vector<Reader>& readers, Batch& batch) {
 
 }  // namespace
 
+FunctionPtr accumulating(const FunctionPtr& function) {
+  Function marked = *function;
+  marked.accumulates = true;
+  return std::make_shared<const Function>(std::move(marked));
+}
+
 FunctionPtr step_length(FunctionPtr input, double unit) {
   return scanned(std::move(input), [unit](double value, Span span) {
     return is_known(value) ? static_cast<double>(span.length()) / unit : kUnknown;
@@ -68,15 +66,15 @@ FunctionPtr step_length(FunctionPtr input, double unit) {
 }
 
 FunctionPtr accumulated(FunctionPtr input) {
-  return accumulating(std::move(input), [sum = 0.0](double value, Span) mutable {
+  return accumulating(scanned(std::move(input), [sum = 0.0](double value, Span) mutable {
     return is_known(value) ? sum += value : sum;
-  });
+  }));
 }
 
 FunctionPtr differences(FunctionPtr input) {
-  return scanned(std::move(input), [last = 0.0](double value, Span) mutable {
+  return accumulating(scanned(std::move(input), [last = 0.0](double value, Span) mutable {
     return is_known(value) ? value - std::exchange(last, value) : kUnknown;
-  });
+  }));
 }
 
 FunctionPtr with_last_known(FunctionPtr input, FunctionPtr holes,
@@ -103,23 +101,22 @@ FunctionPtr with_last_known(FunctionPtr input, FunctionPtr holes,
 }
 
 FunctionPtr stack_top(FunctionPtr input) {
-  return accumulating(std::move(input),
-                      [stack = std::vector<double>()](double value, Span) mutable {
-                        // Values that are never closed would fill the memory.
-                        constexpr std::size_t kDeepest = 1 << 16;
-                        if (stack.size() == kDeepest)
-                          stack.erase(stack.begin(), stack.begin() + kDeepest / 2);
-                        if (is_true(value)) stack.push_back(value);
-                        if (value == 0 && !stack.empty()) stack.pop_back();
-                        return stack.empty() ? 0 : stack.back();
-                      });
+  return accumulating(
+      scanned(std::move(input), [stack = std::vector<double>()](double value, Span) mutable {
+        // Values that are never closed would fill the memory.
+        constexpr std::size_t kDeepest = 1 << 16;
+        if (stack.size() == kDeepest) stack.erase(stack.begin(), stack.begin() + kDeepest / 2);
+        if (is_true(value)) stack.push_back(value);
+        if (value == 0 && !stack.empty()) stack.pop_back();
+        return stack.empty() ? 0 : stack.back();
+      }));
 }
 
 FunctionPtr stack_depth(FunctionPtr input) {
-  return accumulating(std::move(input), [depth = 0.0](double value, Span) mutable {
+  return accumulating(scanned(std::move(input), [depth = 0.0](double value, Span) mutable {
     if (is_known(value)) depth = value != 0 ? depth + 1 : std::max(0.0, depth - 1);
     return depth;
-  });
+  }));
 }
 
 FunctionPtr joined(FunctionPtr input) {
@@ -142,7 +139,7 @@ FunctionPtr shifted(FunctionPtr input, int count, double missing) {
                                                                                 Span) mutable {
       return std::exchange(past[next++ % past.size()], value);
     };
-    return scanned(std::move(input), std::move(delay));
+    return accumulating(scanned(std::move(input), std::move(delay)));
   }
   auto advance = [distance, missing, ends = std::deque<Nanos>()](std::vector<Reader>& readers,
                                                                  Batch& batch) mutable {

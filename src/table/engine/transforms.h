@@ -5,6 +5,9 @@
 
 namespace parallax::table {
 
+/// The same function, marked as one that never recovers from a hole.
+FunctionPtr accumulating(const FunctionPtr& function);
+
 /// Each step's length, in units of `unit` nanoseconds.
 FunctionPtr step_length(FunctionPtr input, double unit);
 FunctionPtr accumulated(FunctionPtr input);

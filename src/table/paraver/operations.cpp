@@ -91,7 +91,8 @@ Semantic remembering(const Choice& choice, FunctionPtr input) {
   if (name == "instackedval")
     return {among(stack_top(std::move(input)), {value_of(choice, 0, 1)}, true)};
   if (name == "nestinglevel") return {stack_depth(std::move(input))};
-  if (name == "lrudepth") return {reuse_distance(std::move(input), value_of(choice, 0, 256))};
+  if (name == "lrudepth")
+    return {accumulating(reuse_distance(std::move(input), value_of(choice, 0, 256)))};
   if (name == "enumerate")
     return {accumulated(mapped(std::move(input), [](double value) { return value != 0; }))};
   if (name == "accumulate") return {accumulated(std::move(input))};
@@ -189,7 +190,7 @@ Semantic derived(const Choice& choice, FunctionPtr left, FunctionPtr right) {
     return pointwise([](double one, double other) { return std::min(one, other); });
   if (name == "different") return pointwise(std::not_equal_to());
   if (name == "controlled:clearby") return {cleared_by(left, right), Sense::same};
-  if (name == "controlled:enumerate") return {enumerated_by(left, right)};
+  if (name == "controlled:enumerate") return {accumulating(enumerated_by(left, right))};
   if (name == "controlled:maximum") return {gathered(left, right, Gather::most), Sense::same};
   if (name == "controlled:add") return {gathered(left, right, Gather::sum), Sense::same};
   if (name == "controlled:average") return {gathered(left, right, Gather::mean)};
