@@ -27,7 +27,8 @@ void add_leaf(const double* leaf, Nanos time, std::span<const Term> terms, doubl
     const double factor = is_extreme(terms[term].statistic) ? 1 : static_cast<double>(time);
     scratch[term] = leaf[kLeafWords + term] * factor;
   }
-  shares.add(static_cast<std::uint32_t>(leaf[1]), static_cast<double>(time), scratch);
+  const auto cell = static_cast<std::uint32_t>(leaf[1]);
+  shares.add(cell, static_cast<double>(time), scratch);
 }
 
 /// What a step adds to a term in each nanosecond, or offers as an extreme.
@@ -121,7 +122,8 @@ class Digest::Builder {
       const Keying& keying = question_.axes[axis];
       if (!keying.function) continue;
       key[axis] = values[axis] = step_of(keying.function, pieces, piece).value + 0.0;
-      if (!(key[axis] >= keying.lowest() && key[axis] <= keying.highest())) return Shares::kLeftOut;
+      const bool has_key = key[axis] >= keying.lowest() && key[axis] <= keying.highest();
+      if (!has_key) return Shares::kLeftOut;
       key.back() = 2 * key.back() + (keying.to_keys({&key[axis], 1}) ? 1 : 0);
     }
     const std::uint32_t cell = numbers_[key] + 1;
