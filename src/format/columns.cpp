@@ -4,6 +4,7 @@
 #include <zstd.h>
 
 #include <cstring>
+#include <utility>
 
 #include "format/wide_vectors.h"
 
@@ -58,7 +59,9 @@ PARALLAX_WIDE_VECTORS void insert_plane(const unsigned char* __restrict bytes, s
 
 }  // namespace
 
-ColumnWriter::ColumnWriter() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
+ColumnWriter::ColumnWriter(Packing packing) : context_(nullptr, ZSTD_freeCCtx) {
+  if (packing == Packing::plain) return;
+  context_.reset(ZSTD_createCCtx());
   if (!context_) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_literalCompressionMode, 1 /* always */);
 }
@@ -72,7 +75,7 @@ void ColumnWriter::add_values(std::size_t count, Texture texture) {
   pending_.append(reinterpret_cast<const char*>(&length), sizeof length);
   pending_.push_back(static_cast<char>(width));
   for (int plane = 0; plane < width; ++plane) {
-    const bool alone = count >= kOwnFrameLength;
+    const bool alone = context_ && count >= kOwnFrameLength;
     if (alone && pending_.size() > kColumnHeaderSize) compress_pending(Texture::repetitive);
     const std::size_t start = pending_.size();
     pending_.resize(start + count);
@@ -101,18 +104,24 @@ void ColumnWriter::compress_pending(Texture texture) {
 }
 
 std::string ColumnWriter::finish() {
+  if (!context_) return std::exchange(pending_, {});
   compress_pending(Texture::repetitive);
   std::string payload = payload_;
   payload_.clear();
   return payload;
 }
 
-ColumnReader::ColumnReader()
-    : context_(spare_context() ? spare_context().release() : ZSTD_createDCtx(), keep_as_spare) {
+ColumnReader::ColumnReader(Packing packing) : context_(nullptr, keep_as_spare) {
+  if (packing == Packing::plain) return;
+  context_.reset(spare_context() ? spare_context().release() : ZSTD_createDCtx());
   if (!context_) throw std::bad_alloc();
 }
 
 void ColumnReader::open(std::string_view payload) {
+  if (!context_) {
+    rest_ = payload;
+    return;
+  }
   const unsigned long long size = ZSTD_findDecompressedSize(payload.data(), payload.size());
   if (size > kMaxPlainSize) throw DamagedData("a chunk has no plausible size");
   if (plain_.size() < size) plain_.resize(size);

@@ -25,10 +25,13 @@ constexpr std::int64_t unzigzag(std::uint64_t value) {
 /// Measured times hardly ever repeat, so searching them for repeats only costs time.
 enum class Texture { repetitive, noisy };
 
+/// Runs are compressed. Plain planes are for bytes that are read back at once.
+enum class Packing { compressed, plain };
+
 /// Builds payloads. Keep one per thread: it reuses its buffers.
 class ColumnWriter {
  public:
-  ColumnWriter();
+  explicit ColumnWriter(Packing packing = Packing::compressed);
 
   /// Adds the column `value(0)`, ..., `value(count - 1)`.
   template <class Value>
@@ -48,7 +51,7 @@ class ColumnWriter {
   void add_values(std::size_t count, Texture texture);
   void compress_pending(Texture texture);
 
-  std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> context_;
+  std::unique_ptr<ZSTD_CCtx_s, std::size_t (*)(ZSTD_CCtx_s*)> context_;  ///< null if plain
   std::vector<std::uint64_t> values_;
   std::string pending_;
   std::string payload_;
@@ -57,8 +60,9 @@ class ColumnWriter {
 /// Reads payloads. Keep one per thread. Throws DamagedData on anything malformed.
 class ColumnReader {
  public:
-  ColumnReader();
+  explicit ColumnReader(Packing packing = Packing::compressed);
 
+  /// A plain payload must outlast the reading.
   void open(std::string_view payload);
 
   /// Replaces `values` with the next column.
@@ -66,7 +70,7 @@ class ColumnReader {
   void next(std::vector<Integer>& values);
 
  private:
-  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;
+  std::unique_ptr<ZSTD_DCtx_s, std::size_t (*)(ZSTD_DCtx_s*)> context_;  ///< null if plain
   std::string plain_;
   std::string_view rest_;
 };

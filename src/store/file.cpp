@@ -78,6 +78,11 @@ void File::append(std::string_view bytes) {
   }
 }
 
+void File::write(std::uint64_t offset, std::string_view bytes) {
+  if (::lseek(descriptor_, static_cast<off_t>(offset), SEEK_SET) < 0) fail("write", path_);
+  append(bytes);
+}
+
 Path temporary_name(const Path& path) {
   return fmt::format("{}.{:08x}.tmp", path.string(), std::random_device()());
 }

@@ -31,6 +31,8 @@ class File {
   std::size_t read(std::uint64_t offset, char* out, std::size_t size) const;
   void read(std::uint64_t offset, std::size_t size, std::string& out) const;
   void append(std::string_view bytes);
+  /// It moves the place at which `append` goes on.
+  void write(std::uint64_t offset, std::string_view bytes);
 
  private:
   File(const Path& path, int flags, unsigned permissions = 0666);

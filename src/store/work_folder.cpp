@@ -1,8 +1,10 @@
 #include "store/work_folder.h"
 
 #include <fmt/core.h>
+#include <linux/magic.h>
 #include <sys/file.h>
 #include <sys/stat.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 #include <array>
@@ -42,6 +44,14 @@ bool is_abandoned(const Path& folder) {
 Path temporary_folder() {
   const char* named = std::getenv("TMPDIR");
   return named == nullptr || named[0] == '\0' ? "/tmp" : named;
+}
+
+bool leaves_room(const Path& folder, std::uint64_t size) {
+  constexpr std::uint64_t kMostOnRamDisk = std::uint64_t{1} << 30;
+  struct statfs disk {};
+  if (::statfs(folder.c_str(), &disk) != 0) return true;
+  return size <= disk.f_bavail / 4 * static_cast<std::uint64_t>(disk.f_bsize) &&
+         (disk.f_type != TMPFS_MAGIC || size <= kMostOnRamDisk);
 }
 
 std::string host_name() {

@@ -10,6 +10,10 @@ namespace parallax {
 /// $TMPDIR, or else /tmp.
 Path temporary_folder();
 
+/// Whether a file of that size would leave most of the folder's free room, and of the memory, to
+/// others.
+bool leaves_room(const Path& folder, std::uint64_t size);
+
 std::string host_name();
 
 class WorkFolder {

@@ -1,9 +1,7 @@
 #include "analysis/diagnosis/tape.h"
 
-#include <linux/magic.h>
-#include <sys/vfs.h>
-
 #include "store/parallel.h"
+#include "store/work_folder.h"
 
 namespace parallax::diagnosis {
 
@@ -27,15 +25,11 @@ void Reel::decode(std::string_view bytes, format::ColumnReader& columns) {
 
 bool Tape::has_room(const Run& run, const Path& folder) {
   constexpr std::uint64_t kBytesPerRow = 6;
-  constexpr std::uint64_t kMostOnRamDisk = std::uint64_t{1} << 30;
   std::uint64_t size = 0;
   for (const Thread& thread : run.threads) {
     for (const ChunkRef& chunk : thread.calls) size += kBytesPerRow * chunk.rows;
   }
-  struct statfs disk {};
-  if (size <= kInMemory || ::statfs(folder.c_str(), &disk) != 0) return true;
-  return size <= disk.f_bavail / 4 * static_cast<std::uint64_t>(disk.f_bsize) &&
-         (disk.f_type != TMPFS_MAGIC || size <= kMostOnRamDisk);
+  return size <= kInMemory || leaves_room(folder, size);
 }
 
 void Tape::wind(std::size_t slots, bool last) {

@@ -24,46 +24,6 @@ Nanos timeline_start(const Run& run, const Thread& thread) {
 
 }  // namespace
 
-SliceReader::SliceReader(const Run& run, std::size_t threads_at_once) : reader_(run) {
-  constexpr std::size_t kRowsInMemory = std::size_t{1} << 22;
-  most_rows_ =
-      std::max<std::size_t>(512, kRowsInMemory / std::max<std::size_t>(1, threads_at_once));
-}
-
-bool SliceReader::read(const Thread& thread, const ChunkRef& ref, std::size_t first_row,
-                       CallChunk& slice) {
-  if (ref.rows <= most_rows_) {
-    reader_.read(thread, ref, slice);
-    return true;
-  }
-  reader_.read(thread, ref, whole_);
-  const std::size_t last_row = std::min(whole_.rows(), first_row + most_rows_);
-  slice.open = whole_.open;
-  slice.begin.assign(whole_.begin.begin() + first_row, whole_.begin.begin() + last_row);
-  slice.end.assign(whole_.end.begin() + first_row, whole_.end.begin() + last_row);
-  slice.op.clear();
-  slice.ops.clear();
-  slice.parts.clear();
-  constexpr std::uint32_t kUnused = ~0U;
-  std::vector<std::uint32_t> numbers(whole_.ops.size(), kUnused);
-  for (std::size_t row = first_row; row < last_row; ++row) {
-    std::uint32_t& number = numbers[whole_.op[row]];
-    if (number == kUnused) {
-      number = static_cast<std::uint32_t>(slice.ops.size());
-      Op& op = slice.ops.emplace_back(whole_.ops[whole_.op[row]]);
-      const std::span<const Part> parts = whole_.parts_of(op);
-      op.first_part = static_cast<std::uint32_t>(slice.parts.size());
-      slice.parts.insert(slice.parts.end(), parts.begin(), parts.end());
-    }
-    slice.op.push_back(number);
-  }
-  slice.polls.clear();
-  for (const CallChunk::Polls& polls : whole_.polls) {
-    if (polls.row >= first_row && polls.row < last_row) slice.polls.push_back(polls);
-  }
-  return last_row == whole_.rows();
-}
-
 Span intact_span(const Run& run, Rank rank) {
   Span span{-kMaxTime, kMaxTime};
   for (const Thread& thread : run.threads_of(rank)) {
@@ -102,11 +62,10 @@ void ThreadCalls::feed_from(CallFeed& feed) {
 
 [[gnu::noinline]] bool ThreadCalls::load() {
   while (chunk_ < thread_->calls.size()) {
-    const bool ends_chunk = reader_->read(*thread_, thread_->calls[chunk_], rows_read_, slice_);
+    const bool ends_chunk = reader_->read(*thread_, thread_->calls[chunk_], bookmark_, slice_);
     if (!std::exchange(started_, true)) {
       for (const CallChunk::OpenRegion& open : slice_.open) open_.push_back(open.region);
     }
-    rows_read_ = ends_chunk ? 0 : rows_read_ + slice_.rows();
     chunk_ += ends_chunk ? 1 : 0;
     row_ = polls_ = 0;
     if (slice_.rows() != 0) return true;

@@ -1,7 +1,7 @@
 // One thread's MPI calls, one after the other, each with what happened since the one before.
 #pragma once
 
-#include "store/chunk_reader.h"
+#include "store/match/slice_reader.h"
 
 namespace parallax::match {
 
@@ -23,20 +23,6 @@ struct Call {
   bool unfinished = false;       ///< it never returned; its span is empty
 
   Nanos work() const { return gap - polling - library - overhead; }
-};
-
-/// Decodes for many threads. With very many, each keeps only a slice of its chunk in memory.
-class SliceReader {
- public:
-  SliceReader(const Run& run, std::size_t threads_at_once);
-
-  /// Fills `slice` with rows from `first_row` on. Returns whether they reach the chunk's end.
-  bool read(const Thread& thread, const ChunkRef& ref, std::size_t first_row, CallChunk& slice);
-
- private:
-  ChunkReader reader_;
-  std::size_t most_rows_;
-  CallChunk whole_;
 };
 
 /// The part of the rank's life in which no call is missing, but for those that --start counted.
@@ -78,7 +64,6 @@ class ThreadCalls {
   Nanos longest_stretch_ = 0;
   Nanos last_poll_end_ = -kMaxTime;
   std::size_t chunk_ = 0;
-  std::size_t rows_read_ = 0;  ///< of that chunk
   std::size_t row_ = 0;
   std::size_t polls_ = 0;
   bool started_ = false;
@@ -89,6 +74,7 @@ class ThreadCalls {
   std::vector<RegionId> open_;
   std::vector<Part> gathered_;
   std::shared_ptr<FedCalls> fed_;
+  SliceReader::Bookmark bookmark_;
 };
 
 /// Where one walk gets all its calls.
