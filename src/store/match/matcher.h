@@ -25,6 +25,10 @@ class Matcher {
   /// Unless the call is ready, tells the scheduler whom it needs.
   Readiness readiness(Rank rank, const Call& call, Nanos exit);
   void leave(Rank rank, const Call& call, Nanos exit);
+  void prefetch(Rank rank, std::uint32_t thread) const {
+    ranks_[rank].requests.prefetch();
+    __builtin_prefetch(completing_[thread].data());
+  }
   void end_rank(Rank rank) { ranks_[rank].ended = !ranks_[rank].stuck; }
 
   std::vector<Blocked> blocked();

@@ -63,6 +63,8 @@ class Requests {
     return &taken_;
   }
 
+  void prefetch() const { __builtin_prefetch(few_.data()); }
+
   template <class Visit>
   void for_each(Visit visit) const {
     for (const Entry& entry : few_) {

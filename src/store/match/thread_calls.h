@@ -7,6 +7,18 @@ namespace parallax::match {
 
 constexpr RegionId kNoRegion = ~RegionId{0};
 
+/// Up to `most` bytes from `items[first]` on. GCC drops a call that does nothing else, unless it is
+/// inlined.
+template <class Item>
+[[gnu::always_inline]] inline void prefetch_items(const std::vector<Item>& items, std::size_t first,
+                                                  std::size_t most) {
+  constexpr std::size_t kCacheLine = 64;
+  const auto bytes = std::as_bytes(std::span(items).subspan(first));
+  for (std::size_t at = 0; at < std::min(bytes.size(), most); at += kCacheLine) {
+    __builtin_prefetch(&bytes[at]);
+  }
+}
+
 /// Failed polls, and MPI calls that only ask or set something locally, are not calls here: they
 /// are part of the gap before the next call.
 struct Call {
@@ -45,6 +57,14 @@ class ThreadCalls {
   bool next();
   const Call& call() const { return call_; }
   std::span<const Part> parts() const { return parts_; }
+  /// About a dozen calls.
+  [[gnu::always_inline]] void prefetch_rows() const {
+    prefetch_items(slice_.begin, row_, 192);
+    prefetch_items(slice_.end, row_, 192);
+    prefetch_items(slice_.op, row_, 128);
+    prefetch_items(slice_.ops, 0, 320);
+    prefetch_items(slice_.parts, 0, 512);
+  }
 
  private:
   bool has_row() { return row_ < slice_.rows() || load(); }
@@ -102,6 +122,14 @@ class RankCalls {
   const Call& call() const { return current_->calls.call(); }
   std::span<const Part> parts() const { return current_->calls.parts(); }
   Nanos time() const { return current_->time(); }
+
+  /// The second needs what the first has fetched.
+  [[gnu::always_inline]] void prefetch_state() const {
+    prefetch_items(threads_, 0, sizeof(Cursor));
+  }
+  [[gnu::always_inline]] void prefetch_rows() const {
+    if (!done()) current_->calls.prefetch_rows();
+  }
 
   void advance() {
     Cursor& cursor = *current_;

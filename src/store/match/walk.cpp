@@ -1,6 +1,7 @@
 #include "store/match/walk.h"
 
 #include <future>
+#include <utility>
 
 #include "store/match/matcher.h"
 #include "store/match/relay.h"
@@ -19,6 +20,7 @@ class Walker {
         // Ranks that read one clock differ by no more than the rounding of their readings.
         patience_(run.clock_ids.size() == 1 && run.clock_ids.front() != 0 ? 20'000 : kMaxTime),
         turn_length_(std::clamp<Rank>((1 << 16) / std::max(1, run.ranks()), 16, 256)),
+        looks_ahead_(run.ranks() > 1000),
         source_(run),
         scheduler_(run.ranks(), patience_),
         matcher_(run, source_, scheduler_, out_, options.on_message),
@@ -35,6 +37,7 @@ class Walker {
     while (out_.batch.steps.size() < kBatchSteps) {
       const Turn turn = scheduler_.next(out_.slots_in_use());
       if (turn.rank == kNoRank) break;
+      if (looks_ahead_) look_ahead(turn.rank);
       take(turn);
     }
     out_.hand_over(batch);
@@ -53,6 +56,26 @@ class Walker {
 
     Nanos time() const { return calls.time() + shift; }
   };
+
+  /// Dependencies among neighbours make the turns sweep through the ranks as a wave. This fetches
+  /// the state of those that it will reach next.
+  void look_ahead(Rank rank) {
+    constexpr Rank kWidth = 8;  // of the wave
+    if (std::abs(rank - front_) < kWidth) return;
+    const Rank step = rank > front_ ? 1 : -1;
+    const bool has_jumped = std::abs(rank - front_) > 2 * kWidth;
+    const Rank from = std::exchange(front_, rank - step * (kWidth - 1));
+    if (has_jumped) return;
+    const auto exists = [this](Rank other) { return other >= 0 && other < std::ssize(ranks_); };
+    for (Rank passed = from; passed != front_; passed += step) {
+      if (const Rank far = passed + step * 3 * kWidth; exists(far))
+        ranks_[far].calls.prefetch_state();
+      if (const Rank near = passed + step * 2 * kWidth; exists(near)) {
+        ranks_[near].calls.prefetch_rows();
+        matcher_.prefetch(near, ranks_[near].calls.done() ? 0 : ranks_[near].calls.call().thread);
+      }
+    }
+  }
 
   void take(Turn turn) {
     const Rank rank = turn.rank;
@@ -121,6 +144,8 @@ class Walker {
   bool repairs_;
   Nanos patience_;
   Rank turn_length_;  ///< in calls; it bounds how far a rank runs ahead
+  bool looks_ahead_;  ///< the ranks' state does not fit the cache
+  Rank front_ = 0;    ///< the rank that the wave of turns has reached
   CallSource source_;
   BatchWriter out_;
   Scheduler scheduler_;
