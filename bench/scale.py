@@ -9,6 +9,7 @@ from harness import argument_parser, measure, print_table, size_of
 # Ranks and MPI calls, for bench/diagnosis_run.cpp.
 SIZES = {
     "wide": [(6_554, 3_000_000), (65_536, 30_000_000)],
+    "both": [(800, 12_800_000), (8_000, 128_000_000)],
     "long": [(64, 100_000_000), (64, 1_000_000_000)],
 }
 SHARED = (8_192, 20_000_000)
