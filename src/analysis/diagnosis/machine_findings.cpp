@@ -162,7 +162,10 @@ class MachineCourt {
       by_thread[survey_.map.cells[cell].thread].push_back(cell);
     for (std::size_t thread = 0; thread < costs.size(); ++thread) {
       Inside sum;
-      for (const CellId cell : by_thread[thread]) sum += cells_[cell];
+      for (const CellId cell : by_thread[thread]) {
+        const Inside inside = cells_[cell];
+        sum += {inside.time, inside.counters};
+      }
       costs[thread] = fault_cost(sum, survey_.window.length());
     }
     return costs;

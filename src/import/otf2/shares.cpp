@@ -41,8 +41,7 @@ struct ReadShare {
   std::vector<TaskGroup> groups;
 
   Findings operator()(crew::Desk& desk) const {
-    // It closes its file as it goes, which a network file system needs before another host reads
-    // it.
+    // Dropping it closes its file. Only then may another host of a network file system read that.
     const auto kept = std::static_pointer_cast<KeptShare>(desk.kept.extract(number).mapped());
     Findings found = kept->share.read(groups, nullptr);
     kept->writer.finish();

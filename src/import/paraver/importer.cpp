@@ -79,7 +79,8 @@ std::vector<ThreadWriter*> declare_threads(const Path& path, const Trace& trace,
     if (trace.records.threads[thread].has_states) program_runs[header.program_of(thread)] = true;
   }
   // Analyses hold a chunk of every thread at once.
-  const std::uint32_t chunk_rows = std::clamp((1U << 22) / header.threads(), 512U, 16384U);
+  const std::uint32_t chunk_rows =
+      std::clamp((1U << 22) / header.threads(), 512U, RunWriter::kUsualChunkRows);
   const bool exported = (trace.records.flags & kExported) != 0;
   std::vector<ThreadWriter*> threads;
   for (std::uint32_t number = 0; number < header.tasks.size(); ++number) {

@@ -27,9 +27,8 @@ class SideTrack {
 
  private:
   [[gnu::noinline]] void make_room() {
-    constexpr std::size_t kChunkRows = 16384;
     const std::size_t count = rows_.size();
-    if (count >= kChunkRows) return flush();
+    if (count >= RunWriter::kUsualChunkRows) return flush();
     rows_.resize(std::max<std::size_t>(64, 4 * count));
     next_ = rows_.begin() + count;
   }
